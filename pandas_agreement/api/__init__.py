@@ -1,0 +1,1 @@
+"""The public methods: signatures and docstrings that delegate to the layers below."""

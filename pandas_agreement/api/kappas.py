@@ -1,0 +1,7 @@
+from __future__ import annotations
+
+from pandas_agreement.api.base import Family
+
+
+class Kappas(Family):
+    pass

@@ -1,0 +1,21 @@
+"""Every family of methods in one class."""
+
+from __future__ import annotations
+
+from pandas_agreement.api.alpha import Alpha
+from pandas_agreement.api.categories import ByCategory
+from pandas_agreement.api.cleaning import Cleaning
+from pandas_agreement.api.comparing import Comparing
+from pandas_agreement.api.diagnostics import Diagnostics
+from pandas_agreement.api.free_response import FreeResponse
+from pandas_agreement.api.kappas import Kappas
+from pandas_agreement.api.measurements import Measurements
+from pandas_agreement.api.overview import Overview
+from pandas_agreement.api.ranks import Ranks
+from pandas_agreement.api.structures import Structures
+
+
+class Methods(
+    Structures, Kappas, Alpha, ByCategory, Diagnostics, FreeResponse, Ranks, Measurements, Comparing, Cleaning, Overview
+):
+    """What `Ratings` and `df.agree` have in common."""

@@ -1,0 +1,1 @@
+"""Ratings as NumPy arrays, and the counting and summing that every statistic shares."""

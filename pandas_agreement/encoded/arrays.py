@@ -1,0 +1,80 @@
+"""Counting by integer key, in time proportional to the number of keys given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+# Arrays of this many elements stay in the processor's cache.
+BLOCK = 1 << 16
+
+
+def narrowest(largest: int) -> np.dtype[Any]:
+    """The smallest signed integer type that holds -1 to `largest`."""
+    return np.min_scalar_type(-int(largest) - 1)
+
+
+def fits_table(space: int, n_keys: int) -> bool:
+    """Whether a table with a slot for every possible key is cheaper than sorting the keys."""
+    return space <= 4 * n_keys + 4096
+
+
+def sum_by(key: Array, values: Array | None, space: int) -> Array:
+    """Add up `values` (or count) for each key from 0 to `space`, as floats."""
+    return np.bincount(key, values, space).astype(float, copy=False)
+
+
+def distinct(key: Array, space: int) -> tuple[Array, Array]:
+    """The sorted distinct values of keys below `space`, and each key's place among them."""
+    if not fits_table(space, key.size):
+        values, place = np.unique(key, return_inverse=True)
+        return values, place.reshape(key.shape)
+    seen = np.zeros(space, bool)
+    seen[key] = True
+    values = seen.nonzero()[0]
+    places = np.empty(space, narrowest(len(values)))
+    places[values] = np.arange(len(values))
+    return values, places[key]
+
+
+class Totals(NamedTuple):
+    """A sparse table: sorted distinct keys, and a positive sum for each."""
+
+    key: Array
+    value: Array
+
+    def merge(self, *others: Totals) -> Totals:
+        key, value = map(np.concatenate, zip(self, *others, strict=True))
+        return totals(key, value, int(key.max(initial=0)) + 1)
+
+    def finder(self) -> Callable[[Array], Array]:
+        """A function from keys that are in the table to their places in it."""
+        space = int(self.key.max(initial=0)) + 1
+        if not fits_table(space, max(len(self.key), 4 * BLOCK)):
+            return self.key.searchsorted
+        places = np.empty(space, np.intp)
+        places[self.key] = np.arange(len(self.key))
+        return places.take
+
+
+def totals(key: Array, values: Array | None, space: int) -> Totals:
+    """The sum of the positive `values` (or the count) for each distinct key below `space`."""
+    if fits_table(space, key.size):
+        sums = sum_by(key, values, space)
+        present = sums.nonzero()[0]
+        return Totals(present, sums[present])
+    if values is None:
+        present, counts = np.unique(key, return_counts=True)
+        return Totals(present, counts.astype(float))
+    present, place = distinct(key, space)
+    return Totals(present, sum_by(place, values, len(present)))
+
+
+def ranges(start: Array, length: Array) -> Array:
+    """Concatenate `arange(start, start + length)` for every start and length."""
+    return np.asarray(np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum()))

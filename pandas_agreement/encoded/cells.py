@@ -1,0 +1,234 @@
+"""The two ways ratings are stored, dense and sparse, behind one set of sums.
+
+A statistic computes something for every cell with ordinary broadcasting (`spread` brings per-subject values to the
+cells) and adds it up with `by_subject` or `by_key`. It need not know which storage it has.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array, narrowest, ranges, sum_by
+
+Between: TypeAlias = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(ABC):
+    entry: Array
+    """Each cell's rating: a code (often a narrow integer, so widen it before arithmetic) or a finite float."""
+    count: Array | None
+    """How many ratings each cell stands for: 0 for a gap, a share for a replicate. None means one each."""
+    rater: Array | None
+    """Each cell's rater, or None where raters are anonymous."""
+    n_subjects: int
+
+    @property
+    @abstractmethod
+    def n_cells(self) -> int: ...
+
+    @abstractmethod
+    def spread(self, per_subject: Array) -> Array:
+        """Give every cell its subject's value."""
+
+    @abstractmethod
+    def by_subject(self, values: Array) -> Array:
+        """Sum `values` over each subject's ratings."""
+
+    @abstractmethod
+    def by_key(self, key: Array, values: Array | None, space: int) -> Array:
+        """Sum `values` (or count) over the ratings of each key from 0 to `space`."""
+
+    @abstractmethod
+    def pair_sum(self, between: Between) -> Array:
+        """Sum `between(entry, entry)` over the unordered pairs of each subject's cells, times their counts."""
+
+    @abstractmethod
+    def take(self, subjects: Array | slice) -> Cells:
+        """The cells of these subjects, which may repeat, numbered from 0 in the order given."""
+
+    @abstractmethod
+    def listed(self) -> Sparse:
+        """The same ratings as a list without gaps."""
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of ratings of each subject, as floats. A rater's replicates count as one."""
+        return self._sizes()
+
+    @abstractmethod
+    def _sizes(self) -> Array: ...
+
+    def _counted(self, values: Array | None) -> Array | None:
+        if values is None or self.count is None:
+            return self.count if values is None else values
+        return np.multiply(values, self.count)
+
+
+@dataclass(frozen=True, eq=False)
+class Dense(Cells):
+    """Slots × subjects. A slot is a rater in a `grid` and a category in a `table`."""
+
+    @classmethod
+    def grid(cls, entry: Array) -> Dense:
+        """From raters × subjects, with -1 among codes or NaN among numbers for a gap. Takes over the array."""
+        rated = entry == entry if entry.dtype.kind == "f" else entry >= 0
+        rater = np.arange(len(entry))[:, None]
+        if rated.all():
+            return cls(entry, None, rater, entry.shape[1])
+        if entry.dtype.kind == "f":
+            entry[~rated] = 0
+        else:
+            entry *= rated
+        return cls(entry, rated, rater, entry.shape[1])
+
+    @classmethod
+    def table(cls, count: Array) -> Dense:
+        """From categories × subjects counts."""
+        return cls(np.arange(len(count))[:, None], count, None, count.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.entry), self.n_subjects
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.entry) * self.n_subjects
+
+    def _sizes(self) -> Array:
+        if self.count is None:
+            return np.broadcast_to(float(len(self.entry)), self.n_subjects)
+        if self.count.dtype == bool:
+            return np.asarray(self.count.view(np.int8).sum(0, narrowest(len(self.count))), float)
+        return np.asarray(self.count.sum(0, float))
+
+    def spread(self, per_subject: Array) -> Array:
+        return per_subject
+
+    def by_subject(self, values: Array) -> Array:
+        if self.count is None:
+            return np.asarray(self._full(values).sum(0, float))
+        if values.shape == (len(self.entry), 1):
+            return np.asarray(values[:, 0].astype(float) @ self.count)
+        return np.asarray(np.einsum("ij,ij->j", self._full(values), self.count, dtype=float))
+
+    def by_key(self, key: Array, values: Array | None, space: int) -> Array:
+        values = self._counted(values)
+        if key.shape[-1] == 1:
+            # The key is the same along each slot, so one sum a slot replaces a scatter of every cell.
+            per_slot = np.full(len(self.entry), self.n_subjects) if values is None else self._full(values).sum(1, float)
+            return sum_by(key.ravel() + np.zeros(len(self.entry), int), per_slot, space)
+        if values is None:
+            return sum_by(self._full(key).ravel(), None, space)
+        if key.ndim == 1:
+            return sum_by(key, self._full(values).sum(0, float), space)
+        return sum_by(key.ravel(), self._full(values).ravel(), space)
+
+    def pair_sum(self, between: Between) -> Array:
+        total = np.zeros(self.n_subjects)
+        for shift in range(1, len(self.entry)):
+            values = between(self.entry[:-shift], self.entry[shift:])
+            if self.count is not None:
+                values = np.multiply(values, self.count[:-shift], dtype=float) * self.count[shift:]
+            total += values.sum(0)
+        return total
+
+    def take(self, subjects: Array | slice) -> Dense:
+        def pick(array: Array) -> Array:
+            return array[:, subjects] if isinstance(subjects, slice) else array.take(subjects, axis=1)
+
+        if self.count is None:
+            entry = pick(self.entry)
+            return Dense(entry, None, self.rater, entry.shape[1])
+        count = pick(self.count)
+        entry = self.entry if self.rater is None and self.entry.shape[1] == 1 else pick(self.entry)
+        complete = self.rater is not None and count.all()
+        return Dense(entry, None if complete else count, self.rater, count.shape[1])
+
+    def listed(self) -> Sparse:
+        subject, slot = (np.ones(self.shape, bool) if self.count is None else self.count).T.nonzero()
+        count = None if self.count is None or self.count.dtype == bool else self.count[slot, subject].astype(float)
+        rater = None if self.rater is None else self.rater[slot, 0]
+        return Sparse(self._full(self.entry)[slot, subject], count, rater, self.n_subjects, subject)
+
+    def _full(self, values: Array) -> Array:
+        return values if values.shape == self.shape else np.broadcast_to(values, self.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse(Cells):
+    """A list of ratings without gaps, sorted by subject and then by rater."""
+
+    subject: Array
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.subject)
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each subject's cells begin, and where the last ones end."""
+        return np.concatenate([[0], np.bincount(self.subject, minlength=self.n_subjects).cumsum()])
+
+    def _sizes(self) -> Array:
+        if self.count is None:
+            return np.diff(self.starts).astype(float)
+        return sum_by(self.subject, self.count, self.n_subjects).round()
+
+    def spread(self, per_subject: Array) -> Array:
+        return per_subject if len(per_subject) == 1 else per_subject[self.subject]
+
+    def by_subject(self, values: Array) -> Array:
+        return self.by_key(self.subject, values, self.n_subjects)
+
+    def by_key(self, key: Array, values: Array | None, space: int) -> Array:
+        values = self._counted(values)
+        shape = self.subject.shape
+        return sum_by(np.broadcast_to(key, shape), None if values is None else np.broadcast_to(values, shape), space)
+
+    def pairs(self) -> Iterator[tuple[Array, Array]]:
+        """Every pair of cells within a subject, as (earlier, later) places, in batches no longer than the list."""
+        left = np.arange(self.n_cells)
+        room = self.starts[1:][self.subject] - left
+        for shift in range(1, int(room.max(initial=0))):
+            more = room > shift
+            left, room = left[more], room[more]
+            yield left, left + shift
+
+    def pair_sum(self, between: Between) -> Array:
+        per_cell = np.zeros(self.n_cells)
+        for left, right in self.pairs():
+            values = between(self.entry[left], self.entry[right])
+            per_cell[left] += values if self.count is None else values * self.count[right]
+        return self.by_subject(per_cell)
+
+    def take(self, subjects: Array | slice) -> Sparse:
+        if isinstance(subjects, slice):
+            start, stop, _ = subjects.indices(self.n_subjects)
+            places = slice(self.starts[start], self.starts[stop])
+            return self.pick(places, self.subject[places] - start, stop - start)
+        length = np.diff(self.starts)[subjects]
+        subject = np.repeat(np.arange(len(subjects)), length)
+        return self.pick(ranges(self.starts[subjects], length), subject, len(subjects))
+
+    def pick(self, places: Array | slice, subject: Array, n_subjects: int) -> Sparse:
+        """The cells at these places, under new subject numbers."""
+        count = None if self.count is None else self.count[places]
+        rater = None if self.rater is None else self.rater[places]
+        return Sparse(self.entry[places], count, rater, n_subjects, subject)
+
+    def listed(self) -> Sparse:
+        return self
+
+    def readings(self) -> tuple[Sparse, Array]:
+        """The cells regrouped so that one rater's replicates of one subject form a subject; and the subject of each."""
+        first = np.ones(self.n_cells, bool)
+        if self.rater is not None:
+            first[1:] = (self.subject[1:] != self.subject[:-1]) | (self.rater[1:] != self.rater[:-1])
+        return self.pick(slice(None), first.cumsum() - 1, int(first.sum())), self.subject[first]

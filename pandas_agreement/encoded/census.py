@@ -1,0 +1,72 @@
+"""Who rated how much: the counts behind `n_subjects`, `n_raters`, `n_dropped` and the treatment of gaps."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
+from pandas_agreement.encoded.cells import Dense
+from pandas_agreement.encoded.study import Source, Study
+
+Need: TypeAlias = Literal["equal", "crossed"]
+"""Equally many ratings of every subject, or every rater on every subject."""
+
+
+class Census(NamedTuple):
+    """By group. A rater belongs to a group by rating any of its subjects."""
+
+    n_subjects: Array
+    n_ratings: Array
+    most_ratings: Array
+    n_raters: Array
+
+    @classmethod
+    def of(cls, source: Source) -> Census:
+        n_subjects, n_ratings, most, raters = source.total(_count, _merge)
+        n_raters = sum_by(raters // source.n_raters, None, source.n_groups) if source.n_raters else most
+        return cls(n_subjects, n_ratings, most, n_raters)
+
+    def required(self, need: Need) -> Array:
+        return self.most_ratings if need == "equal" else self.n_raters
+
+    def gaps(self, need: Need) -> Array:
+        return np.asarray(self.n_subjects * self.required(need) - self.n_ratings)
+
+
+def subject_counts(source: Source) -> Array:
+    return source.total(lambda study: study.group_sizes)
+
+
+def rated_at_least(source: Source, times: Array | int) -> Source:
+    """The subjects with this many ratings, which may differ by group."""
+    return source.map(
+        lambda study: study.keep(study.cells.sizes >= (times if isinstance(times, int) else times[study.subject_group]))
+    )
+
+
+def _count(study: Study) -> tuple[Array, Array, Array, Array]:
+    sizes, most = study.cells.sizes, np.zeros(study.n_groups)
+    if study.group is None:
+        most[0] = sizes.max(initial=0)
+    else:
+        np.maximum.at(most, study.group, sizes)
+    return study.group_sizes, study.sum(sizes), most, _raters_present(study)
+
+
+def _raters_present(study: Study) -> Array:
+    cells, space = study.cells, study.n_groups * study.n_raters
+    if cells.rater is None:
+        return np.empty(0, np.intp)
+    if isinstance(cells, Dense) and cells.count is None:
+        return np.repeat(study.group_sizes > 0, study.n_raters).nonzero()[0]
+    if isinstance(cells, Dense) and cells.count is not None and study.group is None:
+        return np.flatnonzero(cells.count.any(1))
+    if isinstance(cells, Dense) or fits_table(space, cells.n_cells):
+        return cells.by_key(study.cell_group_rater, None, space).nonzero()[0]
+    return np.unique(study.cell_group_rater)
+
+
+def _merge(a: tuple[Array, Array, Array, Array], b: tuple[Array, ...]) -> tuple[Array, Array, Array, Array]:
+    return a[0] + b[0], a[1] + b[1], np.maximum(a[2], b[2]), np.union1d(a[3], b[3])

@@ -1,0 +1,111 @@
+"""Merge subjects that were rated alike, so that a statistic's cost follows the patterns and not the subjects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import BLOCK, Array, distinct, narrowest, sum_by, totals
+from pandas_agreement.encoded.cells import Cells, Dense, Sparse
+from pandas_agreement.encoded.study import Link, Study
+
+# Below this many subjects, merging costs more than it saves.
+_FEW_SUBJECTS = 400
+
+
+def condense(study: Study) -> Study:
+    """One weighted subject for each distinct pattern of ratings in a group, where patterns are few."""
+    cells = study.cells
+    if study.n_subjects < _FEW_SUBJECTS or not isinstance(cells, Dense) or not study.scale.is_coded:
+        return study
+    if cells.count is None:
+        digits, base = cells.entry, study.scale.size
+    elif cells.rater is None:
+        digits, base = cells.count, int(cells.count.max(initial=0)) + 1
+    else:
+        digits, base = cells.entry + cells.count, study.scale.size + 1
+    if len(digits) * np.log(max(base, 1)) > np.log(max(study.n_subjects, BLOCK)) and _rarely_repeat(digits):
+        return study
+    places = [(row, base) for row in digits] + ([] if study.group is None else [(study.group, study.n_groups)])
+    keyed = _pattern_key(places, study.n_subjects)
+    return study if keyed is None else _merge(study, *keyed)
+
+
+def tally(study: Study) -> Study:
+    """Forget who gave which rating: count each subject's categories, and merge subjects with equal counts."""
+    if study.replicated or not study.scale.is_coded:
+        return study
+    return condense(study.with_cells(count_categories(study.cells, study.scale.size), n_raters=0))
+
+
+def count_categories(cells: Cells, n_categories: int) -> Cells:
+    """Coded cells with at most one cell for each category of a subject: a table if it is well filled, else a list."""
+    if cells.rater is None:
+        return cells
+    if n_categories * cells.n_subjects > 4 * cells.n_cells + 4096:
+        listed = cells.listed()
+        key, count = totals(listed.subject * np.int64(n_categories) + listed.entry, listed.count, 1 << 62)
+        subject, code = np.divmod(key, n_categories)
+        return Sparse(code, count, None, cells.n_subjects, subject)
+    if isinstance(cells, Dense) and n_categories <= 64:
+        return Dense.table(_count_by_comparing(cells, n_categories))
+    key = cells.entry * np.int64(cells.n_subjects) + cells.spread(np.arange(cells.n_subjects))
+    counts = cells.by_key(key, None, n_categories * cells.n_subjects).reshape(n_categories, cells.n_subjects)
+    whole = cells.count is None or cells.count.dtype == bool
+    return Dense.table(counts.astype(narrowest(counts.max(initial=0))) if whole else counts)
+
+
+def _count_by_comparing(cells: Dense, n_categories: int) -> Array:
+    """Comparing bytes with each category in turn is several times faster than scattering them."""
+    counts = np.empty((n_categories, cells.n_subjects), narrowest(len(cells.entry)))
+    step = max(1024, 4 * BLOCK // max(len(cells.entry), 1))
+    for start in range(0, cells.n_subjects, step):
+        run = slice(start, start + step)
+        for code in range(n_categories):
+            chosen = cells.entry[:, run] == code
+            if code == 0 and cells.count is not None:
+                chosen &= cells.count[:, run]
+            chosen.view(np.int8).sum(0, counts.dtype, counts[code, run])
+    return counts
+
+
+def _rarely_repeat(digits: Array) -> bool:
+    """A quick look at a sample, by a hash whose collisions would cost time but not accuracy."""
+    sample = digits[:, :: max(1, digits.shape[1] // 2048)]
+    hashed = np.sqrt(np.arange(len(sample)) + np.pi) @ sample
+    return len(np.unique(hashed)) > 0.9 * len(hashed)
+
+
+def _pattern_key(places: Iterable[tuple[Array, int]], n_subjects: int) -> tuple[Array, int] | None:
+    """Read each subject's (digit, base) places as one number. None if the patterns are too many to be worth it."""
+    most = max(n_subjects, BLOCK)
+    key, space = np.zeros(n_subjects, np.int8), 1
+    for digit, base in places:
+        if space * base > most:
+            used, key = distinct(key, space)
+            space = len(used)
+            if space * base > 2 * most or space > n_subjects // 4:
+                return None
+        space *= base
+        key = key.astype(narrowest(space), copy=False)
+        key *= base
+        np.add(key, digit, out=key, casting="unsafe")
+    return key, space
+
+
+def _merge(study: Study, key: Array, space: int) -> Study:
+    weight, example = np.zeros(space), np.empty(space, np.intp)
+    step = max(BLOCK, space)
+    for start in range(0, len(key), step):
+        run = key[start : start + step].astype(np.intp)
+        weight += sum_by(run, None if study.weight is None else study.weight[start : start + step], space)
+        example[run] = np.arange(start, start + len(run))
+    used = weight.nonzero()[0]
+
+    def links() -> list[Link]:
+        return [Link(np.arange(len(key)), ((weight > 0).cumsum() - 1)[key])]
+
+    merged = study.take(example[used])
+    return replace(study.derive(merged.cells, links), weight=weight[used], group=merged.group)

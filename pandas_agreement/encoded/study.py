@@ -1,0 +1,242 @@
+"""Encoded ratings with their weights and groups: the one input of every statistic."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, sum_by
+from pandas_agreement.encoded.cells import Cells, Dense
+from pandas_agreement.encoded.scale import Scale
+from pandas_agreement.errors import AgreementError
+
+Sums = TypeVar("Sums")
+
+_ONE_GROUP = np.zeros(1, np.intp)
+
+
+def add(left: Any, right: Any) -> Any:
+    """Add two arrays, or two tuples of them term by term."""
+    return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
+
+
+class Source(Protocol):
+    """Ratings that can be visited a part at a time: a `Study` in memory, or the partitions of a Dask frame."""
+
+    @property
+    def scale(self) -> Scale: ...
+    @property
+    def n_raters(self) -> int: ...
+    @property
+    def n_groups(self) -> int: ...
+    @property
+    def replicated(self) -> bool: ...
+
+    def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
+        """Apply `sums` to parts that each hold whole subjects, and merge the results."""
+
+    def map(self, change: Callable[[Study], Study]) -> Source:
+        """Apply a change that treats each subject on its own."""
+
+    def coded(self) -> Source:
+        """The same ratings on a coded scale."""
+
+
+class Link(NamedTuple):
+    """Says that subjects `parent` of one study went into subjects `child` of a study derived from it."""
+
+    parent: Array
+    child: Array
+    share: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """How a study was derived. The links are worked out only when clusters or a paired comparison need them."""
+
+    study: Study
+    links: Callable[[], Iterable[Link]]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Groups carry `by=`, pairs of raters and bootstrap resamples alike; weights carry every kind of frequency."""
+
+    cells: Cells
+    scale: Scale
+    n_raters: int
+    """0 where raters are anonymous. A rater may have no ratings, in one group or in all."""
+    weight: Array | None = None
+    """How many subjects each one stands for, as positive floats. None means one each."""
+    group: Array | None = None
+    """Each subject's group, as `intp`, in any order. None means one group. A group may be empty."""
+    n_groups: int = 1
+    cluster: Array | None = None
+    """Each subject's cluster, from 0. A derived study reaches its clusters through `origin`."""
+    replicated: bool = False
+    """Whether a rater may rate a subject again. If so the cells are sparse, and k replicates count 1/k each."""
+    origin: Origin | None = None
+
+    @property
+    def n_subjects(self) -> int:
+        return self.cells.n_subjects
+
+    @cached_property
+    def group_sizes(self) -> Array:
+        """The weighted number of subjects in each group."""
+        if self.group is None:
+            return np.array([self.n_subjects if self.weight is None else self.weight.sum()], float)
+        return sum_by(self.group, self.weight, self.n_groups)
+
+    @property
+    def subject_group(self) -> Array:
+        """Each subject's group, or a single 0 that broadcasts: `per_group[study.subject_group]` always works."""
+        return _ONE_GROUP if self.group is None else self.group
+
+    @cached_property
+    def cell_group(self) -> Array:
+        return self.cells.spread(self.subject_group)
+
+    @cached_property
+    def cell_group_rater(self) -> Array:
+        """A key for each cell's group and rater, below `n_groups * n_raters`."""
+        return np.asarray(self.cell_group * self.n_raters + self.require_raters())
+
+    def sum(self, per_subject: Array) -> Array:
+        """Weighted sums by group: (..., subjects) to (..., groups)."""
+        if self.group is None:
+            total = per_subject.sum(-1, float) if self.weight is None else per_subject @ self.weight
+            return np.asarray(total)[..., None]
+        weighted = per_subject if self.weight is None else per_subject * self.weight
+        rows = weighted.reshape(int(np.prod(weighted.shape[:-1])), self.n_subjects)
+        sums = np.array([sum_by(self.group, row, self.n_groups) for row in rows])
+        return sums.reshape(*weighted.shape[:-1], self.n_groups)
+
+    def mean(self, per_subject: Array) -> Array:
+        return np.asarray(self.sum(per_subject) / self.group_sizes)
+
+    def sum_cells(self, key: Array, values: Array | None, space: int) -> Array:
+        """Weighted sums of per-cell `values` (or weighted counts of ratings) for each key from 0 to `space`."""
+        if self.weight is not None:
+            weight = self.cells.spread(self.weight)
+            values = weight if values is None else values * weight
+        return self.cells.by_key(key, values, space)
+
+    def require_raters(self) -> Array:
+        """Each cell's rater."""
+        if self.cells.rater is None:
+            raise AgreementError(
+                "This method needs to know who gave each rating, and counts do not say. Pass the ratings in wide or "
+                "long form, or use a method for anonymous raters, such as fleiss_kappa or krippendorff_alpha."
+            )
+        return self.cells.rater
+
+    def derive(self, cells: Cells, links: Callable[[], Iterable[Link]], **changes: Any) -> Study:
+        """A study of other subjects that were made from these."""
+        return replace(self, cells=cells, cluster=None, origin=Origin(self, links), **changes)
+
+    def take(self, subjects: Array | slice) -> Study:
+        cells = self.cells.take(subjects)
+        return self.derive(
+            cells,
+            lambda: [Link(np.arange(self.n_subjects)[subjects], np.arange(cells.n_subjects))],
+            weight=None if self.weight is None else self.weight[subjects],
+            group=None if self.group is None else self.group[subjects],
+        )
+
+    def keep(self, wanted: Array) -> Study:
+        return self if wanted.all() else self.take(wanted.nonzero()[0])
+
+    def with_cells(self, cells: Cells, **changes: Any) -> Study:
+        """The same subjects with their ratings in another form."""
+
+        def links() -> list[Link]:
+            same = np.arange(self.n_subjects)
+            return [Link(same, same)]
+
+        return self.derive(cells, links, **changes)
+
+    def with_values(self, values: Array) -> Study:
+        """The same cells holding these numbers."""
+        return self.with_cells(replace(self.cells, entry=values), scale=Scale(None, None, self.scale.level))
+
+    def values(self) -> Array:
+        """Each cell's rating as a float. The scale must be ordered."""
+        positions = self.scale.positions
+        if positions is None or not len(positions):
+            return self.cells.entry.astype(float, copy=False)
+        return np.asarray(positions[self.cells.entry])
+
+    def coded(self) -> Study:
+        return self if self.scale.is_coded else self._coded
+
+    @cached_property
+    def _coded(self) -> Study:
+        entry, count = self.cells.entry, self.cells.count
+        rated = count if count is not None and count.dtype == bool else ...
+        labels, place = np.unique(entry[rated], return_inverse=True)
+        codes = np.zeros(entry.shape, narrowest(len(labels)))
+        codes[rated] = place.reshape(entry.shape) if rated is ... else place
+        return self.with_cells(replace(self.cells, entry=codes), scale=Scale(labels, labels, self.scale.level))
+
+    def with_raters(self, raters: Array) -> Study:
+        """The same subjects with only these raters, numbered from 0 in the order given."""
+        cells, rater = self.cells, self.require_raters()
+        if isinstance(cells, Dense):
+            count = None if cells.count is None or cells.count[raters].all() else cells.count[raters]
+            chosen: Cells = Dense(cells.entry[raters], count, rater[: len(raters)], self.n_subjects)
+        else:
+            renumber = np.full(self.n_raters, -1)
+            renumber[raters] = np.arange(len(raters))
+            listed = replace(cells.listed(), rater=renumber[rater])
+            places = (renumber[rater] >= 0).nonzero()[0]
+            places = places[np.lexsort((renumber[rater[places]], listed.subject[places]))]
+            chosen = listed.pick(places, listed.subject[places], self.n_subjects)
+        return self.with_cells(chosen, n_raters=len(raters))
+
+    def blocks(self) -> Iterable[Study]:
+        """Runs of subjects small enough to stay in cache, yet no smaller than the tables that sums come in."""
+        size = max(2 * BLOCK, 4 * (self.n_groups * max(self.scale.size, 8) + self.n_raters))
+        if self.cells.n_cells <= 2 * size:
+            return [self]
+        step = max(1, self.n_subjects * size // self.cells.n_cells)
+        return (self.take(slice(start, start + step)) for start in range(0, self.n_subjects, step))
+
+    def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
+        # Merging like with like keeps the cost near linear when the sums are sparse and grow.
+        stack: list[Sums] = []
+        for done, block in enumerate(self.blocks(), 1):
+            stack.append(sums(block))
+            while done % 2 == 0:
+                stack[-2:] = [merge(*stack[-2:])]
+                done //= 2
+        return reduce(merge, stack)
+
+    def map(self, change: Callable[[Study], Study]) -> Study:
+        return change(self)
+
+    def carry_back(self, per_subject: Array, ancestor: Study) -> Array:
+        """Sum (rows, subjects) values onto the subjects of `ancestor` that this study was derived from."""
+        if self is ancestor or self.origin is None:
+            return per_subject
+        parent = self.origin.study
+        carried = np.zeros((len(per_subject), parent.n_subjects))
+        for link in self.origin.links():
+            for row, values in zip(carried, per_subject, strict=True):
+                linked = values[link.child]
+                np.add.at(row, link.parent, linked if link.share is None else linked * link.share)
+        return parent.carry_back(carried, ancestor)
+
+
+def in_memory(source: Source, task: str) -> Study:
+    """The source as a study, for a task that needs every subject at once."""
+    if not isinstance(source, Study):
+        raise AgreementError(
+            f"{task} needs all the ratings in one place, so it is not available on a Dask frame. "
+            "Call .compute() on the frame, or on a sample of its subjects, first."
+        )
+    return source

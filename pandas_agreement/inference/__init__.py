@@ -1,0 +1,1 @@
+"""From an estimate to its standard error, interval and p-value."""

@@ -1,0 +1,110 @@
+"""The bootstrap: each resample is one more group of reweighted subjects, so any estimator serves as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy import special
+
+from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
+from pandas_agreement.encoded.study import Study
+from pandas_agreement.inference.clusters import Clusters
+from pandas_agreement.inference.estimator import Estimator, Limits
+from pandas_agreement.inference.options import Options
+from pandas_agreement.limits import DENSE_TABLE
+from pandas_agreement.progress import progress_bar
+
+
+def replicates(
+    make: Callable[[Study], Estimator], fit: Estimator, clusters: Clusters | None, options: Options
+) -> Array:
+    """(resamples, rows, groups) estimates, from resampling subjects or whole clusters within each group."""
+    study, rng = fit.study, np.random.default_rng(options.rng)
+    DENSE_TABLE.check(
+        options.n_resamples * fit.estimate.size, "The bootstrap", "Lower n_resamples, or use the default interval."
+    )
+    draw = _Urn(study.subject_group, study.weight, study.n_subjects) if clusters is None else _Urn(clusters.group)
+    width = max(study.cells.n_cells, study.n_groups * study.scale.size * max(study.n_raters, 1), len(draw.order), 1)
+    batch = max(1, 4 * BLOCK // width)
+    estimates = np.empty((options.n_resamples, *fit.estimate.shape))
+    with progress_bar(options.n_resamples, "Bootstrap", options.progress) as bar:
+        for start in range(0, options.n_resamples, batch):
+            size = min(batch, options.n_resamples - start)
+            weights = draw(size, rng) if clusters is None else draw(size, rng) @ clusters.members
+            stacked = make(_as_groups(study, weights)).estimate
+            estimates[start : start + size] = stacked.reshape(len(stacked), size, study.n_groups).swapaxes(0, 1)
+            bar.update(size)
+    return estimates
+
+
+def limits(estimates: Array, fit: Estimator, clusters: Clusters | None, confidence: float, bca: bool) -> Limits:
+    """Percentile or bias-corrected and accelerated (Efron, 1987) limits, from the resamples that are defined."""
+    ordered = np.sort(np.where(np.isfinite(estimates), estimates, np.nan), axis=0)
+    defined = np.isfinite(ordered).sum(0)
+    z = special.ndtri((1 + confidence) / 2) * np.array([-1.0, 1.0])[:, None, None]
+    if bca:
+        tied = np.isclose(ordered, fit.estimate, rtol=1e-12, atol=0)
+        below = ((ordered < fit.estimate) & ~tied).sum(0) + tied.sum(0) / 2
+        bias = special.ndtri(np.clip(below, 0.5, defined - 0.5) / defined)
+        z = bias + (bias + z) / np.maximum(1 - _acceleration(fit, clusters) * (bias + z), 1e-9)
+    place = np.nan_to_num(special.ndtr(z) * (defined - 1)).clip(0)
+    lower, upper = (np.take_along_axis(ordered, rounded(place).astype(int), 0) for rounded in (np.floor, np.ceil))
+    low, high = lower + (upper - lower) * (place % 1)
+    return low, high
+
+
+def spread(estimates: Array) -> Array:
+    """The standard deviation of the resamples that are defined."""
+    defined = np.isfinite(estimates)
+    n = defined.sum(0)
+    deviation = estimates - estimates.sum(0, where=defined) / n
+    return np.asarray(np.sqrt((deviation**2).sum(0, where=defined) / np.where(n > 1, n - 1, np.nan)))
+
+
+def _acceleration(fit: Estimator, clusters: Clusters | None) -> Array | float:
+    if fit.influence is None:
+        return 0.0
+    if clusters is None:
+        square, cube = fit.study.sum(fit.influence**2), fit.study.sum(fit.influence**3)
+    else:
+        totals = clusters.totals(fit.influence)
+        square, cube = (np.array([sum_by(clusters.group, row**p, clusters.n_groups) for row in totals]) for p in (2, 3))
+    return np.asarray(np.nan_to_num(cube / (6 * square**1.5), posinf=0, neginf=0))
+
+
+def _as_groups(study: Study, weights: Array) -> Study:
+    drawn = np.flatnonzero(weights)
+    resample, subject = np.divmod(drawn, max(study.n_subjects, 1))
+    taken = study.take(subject)
+    group = resample * study.n_groups + taken.subject_group
+    return replace(
+        taken, weight=weights.ravel()[drawn], group=group, n_groups=len(weights) * study.n_groups, origin=None
+    )
+
+
+class _Urn:
+    """Draws with replacement as many units from each group as it has, and counts the draws of each unit."""
+
+    def __init__(self, group: Array, weight: Array | None = None, n_units: int | None = None) -> None:
+        group = np.broadcast_to(group, len(group) if n_units is None else n_units)
+        self.order = np.argsort(group, kind="stable")
+        self.weight = weight
+        sizes = np.bincount(group)
+        self.edges = np.concatenate([[0], sizes[sizes > 0].cumsum()])
+        self.first, self.size = (sizes.cumsum() - sizes)[group], sizes[group]
+
+    def __call__(self, n_resamples: int, rng: np.random.Generator) -> Array:
+        shape = (n_resamples, len(self.order))
+        if self.weight is None:
+            drawn = self.order[self.first + (rng.random(shape) * self.size).astype(np.intp)]
+            drawn += np.arange(n_resamples)[:, None] * shape[1]
+            return sum_by(drawn.ravel(), None, drawn.size).reshape(shape)
+        counts = np.empty(shape)
+        for start, stop in pairwise(self.edges):
+            units = self.order[start:stop]
+            total = self.weight[units].sum()
+            counts[:, units] = rng.multinomial(round(total), self.weight[units] / total, n_resamples)
+        return counts

@@ -1,0 +1,1 @@
+"""From a DataFrame to encoded ratings: layout, scale and checks."""

@@ -1,0 +1,1 @@
+"""From estimates and encoded ratings to labelled frames."""

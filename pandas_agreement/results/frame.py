@@ -1,0 +1,94 @@
+"""The tidy frame that every coefficient returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.study import Source
+from pandas_agreement.errors import AgreementError
+from pandas_agreement.inference.infer import Estimates, join_notes
+from pandas_agreement.reading.dataset import Dataset
+
+NO_PAIRS = "no subject has two ratings to compare"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Ratings to estimate on. Each group of `source` gives result rows, which the arrays label."""
+
+    source: Source
+    variable: int
+    group: Array
+    """The `by` group that each group of the source belongs to."""
+    n_subjects: Array
+    n_raters: Array
+    n_dropped: Array
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    """Further key columns, such as `rater_a` or `category`, as arrays of labels."""
+    note: str = ""
+    keep_empty: bool = True
+    """Whether a group without subjects still gives rows."""
+
+
+def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) -> pd.DataFrame:
+    """Rows sorted by `by` group and variable, and otherwise in the order given."""
+    groups, variables, tables = zip(*(_rows(*result) for result in results), strict=True)
+    if len(tables) == 1:
+        return keyed_frame(dataset, groups[0], variables[0], tables[0])
+    group, variable = np.concatenate(groups), np.concatenate(variables)
+    order = np.lexsort((variable, group))
+    columns = {name: _joined([table[name] for table in tables])[order] for name in tables[0]}
+    return keyed_frame(dataset, group[order], variable[order], columns)
+
+
+def keyed_frame(dataset: Dataset, group: Array, variable: Array, columns: Mapping[Any, Any]) -> pd.DataFrame:
+    """A frame of these columns behind the key columns of each row's group and variable."""
+    keys: list[tuple[Hashable, Any]] = [(name, values.take(group).array) for name, values in dataset.groups.items()]
+    if dataset.lists_variables:
+        names = pd.Index([each.name for each in dataset.variables], tupleize_cols=False)
+        keys.append(("variable", names.take(variable).array))
+    data: dict[Hashable, Any] = {}
+    for name, values in [*keys, *columns.items()]:
+        if name in data:
+            raise AgreementError(
+                f"The result has a column {name!r} of its own, so your column of that name cannot label it. "
+                f"Rename yours first, with df.rename(columns={{{name!r}: ...}})."
+            )
+        data[name] = values
+    return pd.DataFrame(data, copy=False)
+
+
+def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any]]:
+    shape, empty = estimates.estimate.shape, part.n_subjects == 0
+    shown = slice(None) if part.keep_empty else ~empty
+    each = np.arange(shape[1])[shown].repeat(shape[0])
+
+    def flat(values: Any, dtype: type | None = None) -> Array:
+        full = np.empty(shape, dtype or (object if isinstance(values, str) else np.asarray(values).dtype))
+        full[...] = values
+        return full.T[shown].ravel()
+
+    note = np.where(empty, NO_PAIRS, estimates.note) if empty.any() else estimates.note
+    table = {
+        **{name: labels[each] for name, labels in part.keys.items()},
+        "coefficient": flat(np.array(estimates.names, object)[:, None]),
+        "weighting": flat(estimates.weighting),
+        **{name: flat(getattr(estimates, name)) for name in ("estimate", "std_error", "ci_low", "ci_high", "p_value")},
+        **{name: flat(getattr(part, name) + 0.5, np.int64) for name in ("n_subjects", "n_raters", "n_dropped")},
+        "ci_method": flat(estimates.ci_method),
+        "note": flat(join_notes(part.note, note), object),
+        **{name: flat(values) for name, values in estimates.own.items()},
+    }
+    return part.group[each], np.full(len(each), part.variable), table
+
+
+def _joined(columns: list[Any]) -> Any:
+    if all(isinstance(column, np.ndarray) and column.dtype == columns[0].dtype for column in columns):
+        return np.concatenate(columns)
+    return pd.concat([pd.Series(column) for column in columns if len(column)] or [pd.Series(columns[0])]).array

@@ -1,0 +1,1 @@
+"""The coefficients, a file per family, on encoded ratings and without pandas."""
