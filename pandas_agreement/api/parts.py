@@ -10,7 +10,7 @@ import pandas as pd
 
 from pandas_agreement.encoded.census import Census, rated_at_least, subject_counts
 from pandas_agreement.encoded.pairs import all_pairs, one_pair
-from pandas_agreement.encoded.study import Source, Study
+from pandas_agreement.encoded.study import ANONYMOUS_RATERS, Source, Study
 from pandas_agreement.errors import AgreementError, unknown
 from pandas_agreement.inference.infer import Make, infer
 from pandas_agreement.inference.options import Options
@@ -72,6 +72,12 @@ def require_full_ratings(dataset: Dataset) -> None:
         )
 
 
+def require_named_raters(dataset: Dataset) -> Dataset:
+    if dataset.layout == "counts":
+        raise AgreementError(ANONYMOUS_RATERS)
+    return dataset
+
+
 def require_single_readings(dataset: Dataset, method: str) -> None:
     if any(variable.source.replicated for variable in dataset.variables):
         raise AgreementError(
@@ -91,9 +97,7 @@ def named_pair(dataset: Dataset, a: Hashable, b: Hashable) -> tuple[int, int] | 
 
 
 def rater_places(dataset: Dataset, names: Iterable[Hashable]) -> list[int]:
-    if dataset.layout == "counts":
-        raise AgreementError("Counts do not say who gave each rating. Pass the ratings in wide or long form.")
-    known = {name: place for place, name in enumerate(dataset.raters)}
+    known = {name: place for place, name in enumerate(require_named_raters(dataset).raters)}
     places: list[int] = []
     for name in names:
         if not isinstance(name, Hashable) or name not in known:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, distinct, fits_table, sum_by
+from pandas_agreement.encoded.arrays import Array, fits_table
+from pandas_agreement.encoded.ladder import Ladder
 from pandas_agreement.encoded.study import Source, Study, in_memory
 
 
@@ -34,13 +35,13 @@ class Extent(NamedTuple):
         return span if span > 0 else 1.0
 
 
-def centred(source: Source, extent: Extent, unit: float) -> Source:
-    """The ratings less their group's mean, in multiples of `unit`."""
-    centre = extent.centre
+def centred(source: Source, extent: Extent, unit: Array | float) -> Source:
+    """The ratings less their group's mean, in multiples of `unit`, which may differ by group."""
+    centre, units = np.broadcast_arrays(extent.centre, unit)
 
     def shift(study: Study) -> Study:
         values = study.values() - centre[study.cell_group]
-        values /= unit
+        values /= units[study.cell_group]
         count = study.cells.count
         if count is not None and count.shape == values.shape:
             values *= count > 0
@@ -51,10 +52,12 @@ def centred(source: Source, extent: Extent, unit: float) -> Source:
 
 def ranked(source: Source) -> Source:
     """Each rating replaced by its midrank among all the ratings of its group."""
+    if isinstance(source, Study) and not (
+        source.scale.is_coded and fits_table(source.n_groups * source.scale.size, source.cells.n_cells)
+    ):
+        return source.with_values(midranks(source, source.cell_group, source.n_groups))
     source = source.coded()
     size, space = source.scale.size, source.n_groups * source.scale.size
-    if isinstance(source, Study) and not fits_table(space, source.cells.n_cells):
-        return source.with_values(midranks(source, source.cell_group, source.n_groups))
     counts = source.total(lambda study: study.sum_cells(study.cell_group * size + study.cells.entry, None, space))
     counts = counts.reshape(source.n_groups, size)
     rank = counts.cumsum(1) - (counts - 1) / 2
@@ -63,13 +66,9 @@ def ranked(source: Source) -> Source:
 
 def midranks(source: Source, within: Array, n_sets: int) -> Array:
     """Each cell's weighted midrank, from 1, among the cells with the same key in `within`."""
-    study = in_memory(source, "Ranking").coded()
-    size = max(study.scale.size, 1)
-    used, place = distinct(within * np.int64(size) + study.cells.entry, n_sets * size)
-    counts = study.sum_cells(place, None, len(used))
-    per_set = sum_by(used // size, counts, n_sets)
-    rank = counts.cumsum() - (per_set.cumsum() - per_set)[used // size] - (counts - 1) / 2
-    return np.asarray(rank[place])
+    study = in_memory(source, "Ranking")
+    ladder = Ladder.of(study, within, n_sets)
+    return np.asarray(ladder.midranks(study.sum_cells(ladder.step, None, ladder.n_steps))[ladder.step])
 
 
 def _extent(study: Study) -> Extent:

@@ -41,7 +41,9 @@ def one_pair(source: Source, first: int, second: int, keep_replicates: bool = Fa
         if (study.n_raters, first, second) != (2, 0, 1):
             study = study.with_raters(np.array([first, second]))
         if isinstance(study.cells, Dense):
-            return condense(study if study.cells.count is None else study.keep(study.cells.count[0] & study.cells.count[1]))
+            return condense(
+                study if study.cells.count is None else study.keep(study.cells.count[0] & study.cells.count[1])
+            )
         study = study.keep(study.cells.sizes == 2)
         return study if keep_replicates and study.replicated else condense(_listed_pairs(study)[0])
 

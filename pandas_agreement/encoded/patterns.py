@@ -37,7 +37,15 @@ def tally(study: Study) -> Study:
     """Forget who gave which rating: count each subject's categories, and merge subjects with equal counts."""
     if study.replicated or not study.scale.is_coded:
         return study
+    if is_narrow_grid(study.cells, study.scale.size):
+        return condense(study)
     return condense(study.with_cells(count_categories(study.cells, study.scale.size), n_raters=0))
+
+
+def is_narrow_grid(cells: Cells, n_categories: int) -> bool:
+    """Whether raters are so few that visiting every pair of them beats counting categories."""
+    n_slots = len(cells.entry) if isinstance(cells, Dense) and cells.rater is not None else np.inf
+    return n_slots <= 2 or (n_slots <= 12 and n_categories > 4 * n_slots)
 
 
 def count_categories(cells: Cells, n_categories: int) -> Cells:

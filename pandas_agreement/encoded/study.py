@@ -16,6 +16,10 @@ from pandas_agreement.errors import AgreementError
 
 Sums = TypeVar("Sums")
 
+ANONYMOUS_RATERS = (
+    "This method needs to know who gave each rating, and counts do not say. Pass the ratings in wide or "
+    "long form, or use a method for anonymous raters, such as fleiss_kappa or krippendorff_alpha."
+)
 _ONE_GROUP = np.zeros(1, np.intp)
 
 
@@ -129,10 +133,7 @@ class Study:
     def require_raters(self) -> Array:
         """Each cell's rater."""
         if self.cells.rater is None:
-            raise AgreementError(
-                "This method needs to know who gave each rating, and counts do not say. Pass the ratings in wide or "
-                "long form, or use a method for anonymous raters, such as fleiss_kappa or krippendorff_alpha."
-            )
+            raise AgreementError(ANONYMOUS_RATERS)
         return self.cells.rater
 
     def derive(self, cells: Cells, links: Callable[[], Iterable[Link]], **changes: Any) -> Study:
