@@ -43,8 +43,15 @@ def subject_part(variable: int, whole: Source, kept: Source, census: Census, pre
 
 def pair_parts(dataset: Dataset, a: Hashable, b: Hashable, keep_replicates: bool = False) -> Iterator[Part]:
     """Parts whose groups are the named pair of raters, or else every pair that shares subjects."""
+    return pair_parts_of(dataset, sources(dataset), a, b, keep_replicates)
+
+
+def pair_parts_of(
+    dataset: Dataset, ratings: Iterable[Source], a: Hashable, b: Hashable, keep_replicates: bool = False
+) -> Iterator[Part]:
+    """The same for a method that has recoded each variable's ratings."""
     named = named_pair(dataset, a, b)
-    for variable, source in enumerate(sources(dataset)):
+    for variable, source in enumerate(ratings):
         n_all = subject_counts(source)
         for pairs in [one_pair(source, *named, keep_replicates)] if named else all_pairs(source, keep_replicates):
             n = subject_counts(pairs.source)

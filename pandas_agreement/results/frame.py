@@ -34,6 +34,7 @@ class Part:
     note: str = ""
     keep_empty: bool = True
     """Whether a group without subjects still gives rows."""
+    empty_note: str = NO_PAIRS
 
 
 def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) -> pd.DataFrame:
@@ -74,7 +75,7 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
         full[...] = values
         return full.T[shown].ravel()
 
-    note = np.where(empty, NO_PAIRS, estimates.note) if empty.any() else estimates.note
+    note = np.where(empty, part.empty_note, estimates.note) if empty.any() else estimates.note
     table = {
         **{name: labels[each] for name, labels in part.keys.items()},
         "coefficient": flat(np.array(estimates.names, object)[:, None]),
