@@ -25,7 +25,7 @@ class Kappas(Family):
     def percent_agreement(self, *, weights: Weights = None, **options: Unpack[IntervalOptions]) -> pd.DataFrame:
         """The share of pairs of raters that agree, averaged over subjects.
 
-        Report it beside a chance-corrected coefficient, not in place of one: it is high whenever one category is common.
+        Report it beside a chance-corrected coefficient, not in place of one: it is high if one category is common.
         A subject with `m` ratings, `n_k` of them in category `k`, scores ``sum(n_k * (n_k - 1)) / (m * (m - 1))``, and
         `m` may vary. The p-value is that of Fleiss' kappa, against raters who draw from the observed shares.
 
@@ -155,7 +155,8 @@ class Kappas(Family):
 
         References
         ----------
-        Fleiss, J. L. (1971). Measuring nominal scale agreement among many raters. *Psychological Bulletin*, 76, 378-382.
+        Fleiss, J. L. (1971). Measuring nominal scale agreement among many raters. *Psychological Bulletin*, 76,
+        378-382.
 
         Examples
         --------

@@ -13,9 +13,22 @@ from pandas_agreement.api.measurements import Measurements
 from pandas_agreement.api.overview import Overview
 from pandas_agreement.api.ranks import Ranks
 from pandas_agreement.api.structures import Structures
+from pandas_agreement.reading.dataset import Dataset
 
 
 class Methods(
     Structures, Kappas, Alpha, ByCategory, Diagnostics, FreeResponse, Ranks, Measurements, Comparing, Cleaning, Overview
 ):
     """What `Ratings` and `df.agree` have in common."""
+
+    def _on(self, dataset: Dataset) -> Methods:
+        return _OnDataset(dataset)
+
+
+class _OnDataset(Methods):
+    def __init__(self, dataset: Dataset) -> None:
+        self._given = dataset
+
+    @property
+    def _dataset(self) -> Dataset:
+        return self._given

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,10 +21,20 @@ from pandas_agreement.results.frame import Part, result_frame
 Prepare: TypeAlias = Callable[[Study], Study]
 
 
+@dataclass(frozen=True, eq=False)
+class Recorded(Dataset):
+    """A dataset that remembers what was estimated on it, so that `compare` can build on any method."""
+
+    estimated: list[tuple[Part, Make]] = field(default_factory=list)
+
+
 def report(dataset: Dataset, parts: Iterable[Part], make: Make, given: Mapping[str, Any]) -> pd.DataFrame:
     """Estimate on every part, with the user's interval options, and return the tidy frame."""
     options = Options.checked(given)
     with np.errstate(all="ignore"):
+        if isinstance(dataset, Recorded):
+            parts = list(parts)
+            dataset.estimated.extend((part, make) for part in parts)
         return result_frame(dataset, [(part, infer(make, part.source, options)) for part in parts])
 
 

@@ -26,7 +26,11 @@ def replicates(
     DENSE_TABLE.check(
         options.n_resamples * fit.estimate.size, "The bootstrap", "Lower n_resamples, or use the default interval."
     )
-    draw = _Urn(study.subject_group, study.weight, study.n_subjects) if clusters is None else _Urn(clusters.group)
+    draw = (
+        _Urn(study.subject_group, study.weight, study.n_subjects)
+        if clusters is None
+        else _Urn(clusters.group, clusters.weight)
+    )
     width = max(study.cells.n_cells, study.n_groups * study.scale.size * max(study.n_raters, 1), len(draw.order), 1)
     batch = max(1, 4 * BLOCK // width)
     estimates = np.empty((options.n_resamples, *fit.estimate.shape))
@@ -40,16 +44,16 @@ def replicates(
     return estimates
 
 
-def limits(estimates: Array, fit: Estimator, clusters: Clusters | None, confidence: float, bca: bool) -> Limits:
-    """Percentile or bias-corrected and accelerated (Efron, 1987) limits, from the resamples that are defined."""
+def limits(estimates: Array, estimate: Array, acceleration: Array | None, confidence: float) -> Limits:
+    """BCa limits (Efron, 1987), or percentile limits if there is no acceleration. Undefined resamples are left out."""
     ordered = np.sort(np.where(np.isfinite(estimates), estimates, np.nan), axis=0)
     defined = np.isfinite(ordered).sum(0)
     z = special.ndtri((1 + confidence) / 2) * np.array([-1.0, 1.0])[:, None, None]
-    if bca:
-        tied = np.isclose(ordered, fit.estimate, rtol=1e-12, atol=0)
-        below = ((ordered < fit.estimate) & ~tied).sum(0) + tied.sum(0) / 2
+    if acceleration is not None:
+        tied = np.isclose(ordered, estimate, rtol=1e-12, atol=0)
+        below = ((ordered < estimate) & ~tied).sum(0) + tied.sum(0) / 2
         bias = special.ndtri(np.clip(below, 0.5, defined - 0.5) / defined)
-        z = bias + (bias + z) / np.maximum(1 - _acceleration(fit, clusters) * (bias + z), 1e-9)
+        z = bias + (bias + z) / np.maximum(1 - acceleration * (bias + z), 1e-9)
     place = np.nan_to_num(special.ndtr(z) * (defined - 1)).clip(0)
     lower, upper = (np.take_along_axis(ordered, rounded(place).astype(int), 0) for rounded in (np.floor, np.ceil))
     low, high = lower + (upper - lower) * (place % 1)
@@ -64,14 +68,19 @@ def spread(estimates: Array) -> Array:
     return np.asarray(np.sqrt((deviation**2).sum(0, where=defined) / np.where(n > 1, n - 1, np.nan)))
 
 
-def _acceleration(fit: Estimator, clusters: Clusters | None) -> Array | float:
+def acceleration_of(fit: Estimator, clusters: Clusters | None) -> Array:
     if fit.influence is None:
-        return 0.0
+        return np.zeros(1)
     if clusters is None:
         square, cube = fit.study.sum(fit.influence**2), fit.study.sum(fit.influence**3)
     else:
         totals = clusters.totals(fit.influence)
         square, cube = (np.array([sum_by(clusters.group, row**p, clusters.n_groups) for row in totals]) for p in (2, 3))
+    return skew_acceleration(square, cube)
+
+
+def skew_acceleration(square: Array, cube: Array) -> Array:
+    """From the sums of the squares and of the cubes of the influence values."""
     return np.asarray(np.nan_to_num(cube / (6 * square**1.5), posinf=0, neginf=0))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from pandas_agreement.inference.estimator import Estimator, Sampling
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+Memberships: TypeAlias = tuple[Array, Array, Array]
+"""(cluster, subject, amount) entries, which may repeat."""
+
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
@@ -23,6 +26,8 @@ class Clusters:
     """Units × subjects: how much of each (weighted) subject belongs to the unit."""
     group: Array
     n_groups: int
+    weight: Array | None = None
+    """How many independent copies each unit stands for. None means one each."""
 
     @classmethod
     def of(cls, source: Source) -> Clusters | None:
@@ -34,6 +39,28 @@ class Clusters:
         used, unit = distinct(group * np.int64(n_clusters) + cluster, source.n_groups * n_clusters)
         members = _matrix(amount, unit, subject, (len(used), source.n_subjects))
         return cls(members, used // n_clusters, source.n_groups)
+
+    @classmethod
+    def across_groups(cls, study: Study, shared: tuple[Study, Array] | None) -> Clusters:
+        """Units that stay whole across groups: the clusters, or else the subjects of an ancestor, by their ids."""
+        start, weight = None, None
+        if shared is not None:
+            ancestor, ids = shared
+            amount = np.ones(len(ids))
+            if ancestor.weight is not None:
+                weight = np.zeros(int(ids.max(initial=0)) + 1)
+                np.maximum.at(weight, ids, ancestor.weight)
+                amount = ancestor.weight / weight[ids]
+            start = (ancestor, (ids, np.arange(len(ids)), amount))
+        unit, subject, amount = _memberships(study, start)
+        used, unit = distinct(unit, int(unit.max(initial=0)) + 1)
+        members = _matrix(amount, unit, subject, (len(used), study.n_subjects))
+        return cls(members, np.zeros(len(used), np.intp), 1, None if weight is None else weight[used])
+
+    def totals_by_group(self, terms: Array, study: Study) -> Any:
+        """A sparse units × groups matrix of the sums of one row of terms."""
+        subject, group = np.broadcast_arrays(np.arange(study.n_subjects), study.subject_group)
+        return (self.members @ _matrix(terms, subject, group, (study.n_subjects, study.n_groups))).tocsc()
 
     @property
     def counts(self) -> Array:
@@ -74,14 +101,16 @@ def _design_effect(study: Study, terms: Array, clustered_variance: Array) -> Arr
     return np.where(independent > 0, clustered_variance / (independent * n / (n - 1)), np.nan)
 
 
-def _memberships(study: Study) -> tuple[Array, Array, Array]:
-    """(cluster, subject, amount) entries, which may repeat, followed down from the study that has the clusters."""
+def _memberships(study: Study, start: tuple[Study, Memberships] | None = None) -> Memberships:
+    """Followed down from the ancestor in `start`, or else from the one that has the clusters."""
+    if start is not None and study is start[0]:
+        return start[1]
     if study.cluster is not None:
         amount = np.ones(study.n_subjects) if study.weight is None else study.weight
         return study.cluster, np.arange(study.n_subjects), amount
     assert study.origin is not None
     parent = study.origin.study
-    cluster, subject, amount = _memberships(parent)
+    cluster, subject, amount = _memberships(parent, start)
     shape = (int(cluster.max(initial=0)) + 1, study.n_subjects)
     above = None
     found = [(cluster[:0], subject[:0], amount[:0])]

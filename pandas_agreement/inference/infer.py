@@ -19,7 +19,7 @@ from pandas_agreement.inference.options import Options
 Make: TypeAlias = Callable[[Any], Estimator]
 """Builds an estimator on a source. It is called again on each batch of bootstrap resamples."""
 
-_BOOTSTRAPS = ("bootstrap", "percentile")
+BOOTSTRAPS = ("bootstrap", "percentile")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class Estimates:
 
 def infer(make: Make, source: Source, options: Options) -> Estimates:
     fit = make(source)
-    require_choice("ci", options.ci, dict.fromkeys(("auto", *fit.methods, *_BOOTSTRAPS, None)))
-    if options.ci in _BOOTSTRAPS:
+    require_choice("ci", options.ci, dict.fromkeys(("auto", *fit.methods, *BOOTSTRAPS, None)))
+    if options.ci in BOOTSTRAPS:
         in_memory(source, "The bootstrap")
     clusters = Clusters.of(source)
     method = options.ci
@@ -53,9 +53,10 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
     remarks = []
     if method is None:
         low = high = np.full(estimate.shape, np.nan)
-    elif method in _BOOTSTRAPS:
+    elif method in BOOTSTRAPS:
         resampled = bootstrap.replicates(make, fit, clusters, options)
-        low, high = bootstrap.limits(resampled, fit, clusters, options.confidence, bca=method == "bootstrap")
+        acceleration = bootstrap.acceleration_of(fit, clusters) if method == "bootstrap" else None
+        low, high = bootstrap.limits(resampled, estimate, acceleration, options.confidence)
         precision = replace(precision, std_error=bootstrap.spread(resampled))
         remarks.append((np.isnan(resampled).mean(0) > 0.01, "resamples with an undefined estimate were left out"))
         remarks.append((low == high, "every resample gave one value, so the interval understates the uncertainty"))

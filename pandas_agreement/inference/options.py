@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from pandas_agreement.errors import AgreementError, unknown
+from pandas_agreement.errors import AgreementError
 
 
 class IntervalOptions(TypedDict, total=False):
@@ -47,8 +47,6 @@ class Options:
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:
-        for name in given.keys() - IntervalOptions.__annotations__.keys():
-            raise unknown("option", name, IntervalOptions.__annotations__)
         options = cls(**{name: value for name, value in given.items() if name != "rng" or value is not None})
         confidence, n_resamples, rng = (getattr(options, name) for name in ("confidence", "n_resamples", "rng"))
         if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:

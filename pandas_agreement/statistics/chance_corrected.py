@@ -17,7 +17,7 @@ from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
 from pandas_agreement.limits import DENSE_TABLE
-from pandas_agreement.statistics.chance_models import Chance, Coefficient
+from pandas_agreement.statistics.chance_models import Chance, Coefficient, uncorrected
 from pandas_agreement.statistics.distances import Distance, expect
 
 
@@ -54,10 +54,14 @@ class ChanceCorrected(RatioEstimator):
         self.chance = coefficient.chance(distance, self._shares)
         self.observed = disagreement / self._paired
         # Rounding can leave a trace where De is truly 0.
-        self.expected = np.where(self.chance.disagreement > 1e-15, self.chance.disagreement, np.nan)
+        self.expected = np.where(
+            (self.chance.disagreement > 1e-15) & (self._paired > 0), self.chance.disagreement, np.nan
+        )
         self._with_replacement = 1 - 1 / self._paired if coefficient.weighs_ratings else 1.0
-        if coefficient.counts_categories:
-            self.bounds = (np.minimum(1 - 1 / self.chance.disagreement, 0) if self.chance.slope is None else -np.inf, 1)
+        if coefficient.chance is uncorrected:
+            self.bounds = (0.0, 1.0)
+        elif coefficient.counts_categories:
+            self.bounds = (1 - 1 / np.minimum(self.expected, self.chance.independent().mean), 1.0)
 
     def _estimate(self) -> Array:
         return np.asarray(1 - self._with_replacement * self.observed / self.expected)[None]
@@ -140,14 +144,11 @@ class ChanceCorrected(RatioEstimator):
             margin = sampling.critical(df) * sampling.std_error
             return self.estimate - margin, self.estimate + margin
         low, high = super().interval(method, sampling)
-        return np.maximum(low, self._floor()), high
-
-    def _floor(self) -> Array | float:
-        """The lowest value that the coefficient can take."""
-        if self.coefficient.counts_categories:
-            return np.asarray(1 - 1 / np.minimum(self.expected, self.chance.independent().mean))
-        design = self._moments[1]
-        return -1.0 if self.distance.name == "custom" else -(design.vv_per_rating + design.vv_per_pair) / design.vv
+        if self.chance.from_own_shares and self.distance.name != "custom":
+            # Among m raters, agreement cannot fall below -1 / (m - 1).
+            design = self._moments[1]
+            low = np.maximum(low, -(design.vv_per_rating + design.vv_per_pair) / design.vv)
+        return low, high
 
     def p_value(self, sampling: Sampling) -> Array:
         model = self.coefficient.tested_against

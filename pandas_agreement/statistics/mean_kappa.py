@@ -58,5 +58,5 @@ class MeanKappa(RatioEstimator):
     def why_undefined(self) -> str:
         return "a pair of raters used only one and the same category, so their kappa is undefined"
 
-    def notes(self) -> Array | str:
+    def notes(self) -> Array:
         return np.where(self._n_skipped > 0, "pairs of raters whose kappa is undefined were left out", "")
