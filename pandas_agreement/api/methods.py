@@ -10,6 +10,7 @@ from pandas_agreement.api.diagnostics import Diagnostics
 from pandas_agreement.api.free_response import FreeResponse
 from pandas_agreement.api.kappas import Kappas
 from pandas_agreement.api.measurements import Measurements
+from pandas_agreement.api.method_comparison import MethodComparison
 from pandas_agreement.api.overview import Overview
 from pandas_agreement.api.ranks import Ranks
 from pandas_agreement.api.structures import Structures
@@ -17,7 +18,18 @@ from pandas_agreement.reading.dataset import Dataset
 
 
 class Methods(
-    Structures, Kappas, Alpha, ByCategory, Diagnostics, FreeResponse, Ranks, Measurements, Comparing, Cleaning, Overview
+    Structures,
+    Kappas,
+    Alpha,
+    ByCategory,
+    Diagnostics,
+    FreeResponse,
+    Ranks,
+    Measurements,
+    MethodComparison,
+    Comparing,
+    Cleaning,
+    Overview,
 ):
     """What `Ratings` and `df.agree` have in common."""
 
