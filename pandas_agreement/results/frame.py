@@ -50,10 +50,10 @@ def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) ->
 
 def keyed_frame(dataset: Dataset, group: Array, variable: Array, columns: Mapping[Any, Any]) -> pd.DataFrame:
     """A frame of these columns behind the key columns of each row's group and variable."""
-    keys: list[tuple[Hashable, Any]] = [(name, values.take(group).array) for name, values in dataset.groups.items()]
+    keys: list[tuple[Hashable, Any]] = [(name, values.array.take(group)) for name, values in dataset.groups.items()]
     if dataset.lists_variables:
         names = pd.Index([each.name for each in dataset.variables], tupleize_cols=False)
-        keys.append(("variable", names.take(variable).array))
+        keys.append(("variable", names.array.take(variable)))
     data: dict[Hashable, Any] = {}
     for name, values in [*keys, *columns.items()]:
         if name in data:
