@@ -46,18 +46,29 @@ class Weighting:
 
 def alpha_estimator(level: Level | None = None, distance: LabelDistance = None) -> Make:
     """Krippendorff's alpha at a level (by default the scale's own), or under a distance between labels."""
+    measure = alpha_distance(level, distance)
+
+    def make(source: Source) -> ChanceCorrected:
+        source, between = measure(source)
+        return ChanceCorrected(source, ALPHA, between)
+
+    return make
+
+
+def alpha_distance(level: Level | None, distance: LabelDistance) -> Callable[[Source], tuple[Source, Distance]]:
+    """A function from ratings to alpha's distance between them, and the ratings coded if it needs that."""
     if level is not None and distance is not None:
         raise AgreementError("level and distance both say how far apart two ratings are. Give only one of them.")
     of_labels = cache(lambda scale: from_function(distance or "", scale))
 
-    def make(source: Source) -> ChanceCorrected:
+    def measure(source: Source) -> tuple[Source, Distance]:
         if distance is not None:
-            return ChanceCorrected(source.coded(), ALPHA, of_labels(source.coded().scale))
+            return source.coded(), of_labels(source.coded().scale)
         resolved = source.scale.resolve_level(level)
         source = source.coded() if resolved in ("nominal", "ratio") else source
-        return ChanceCorrected(source, ALPHA, from_level(resolved, source.scale))
+        return source, from_level(resolved, source.scale)
 
-    return make
+    return measure
 
 
 def coded(dataset: Dataset) -> Dataset:

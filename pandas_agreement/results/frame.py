@@ -39,8 +39,13 @@ class Part:
 
 def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) -> pd.DataFrame:
     """Rows sorted by `by` group and variable, and otherwise in the order given."""
-    groups, variables, tables = zip(*(_rows(*result) for result in results), strict=True)
-    if len(tables) == 1:
+    return stacked_frame(dataset, (_rows(*result) for result in results))
+
+
+def stacked_frame(dataset: Dataset, pieces: Iterable[tuple[Array, Array, Mapping[Any, Any]]]) -> pd.DataFrame:
+    """The same from pieces that each hold their rows' groups, variables and columns."""
+    groups, variables, tables = zip(*pieces, strict=True)
+    if len(tables) == 1 and (groups[0][1:] >= groups[0][:-1]).all():
         return keyed_frame(dataset, groups[0], variables[0], tables[0])
     group, variable = np.concatenate(groups), np.concatenate(variables)
     order = np.lexsort((variable, group))

@@ -103,16 +103,16 @@ class Categorical(Distance):
 
     def _pair_sum(self, cells: Cells) -> Array:
         if is_narrow_grid(cells, self.width):
-            return cells.pair_sum(self._look_up)
+            return cells.pair_sum(self.look_up)
         return self._tallied_pair_sum(count_categories(cells, self.width))
 
     def _tallied_pair_sum(self, cells: Cells) -> Array:
         if isinstance(cells, Dense) and cells.count is not None and self.width <= 256:
             counts = cells.count.astype(float)
             return np.asarray(np.einsum("ij,ij->j", counts, self.matrix @ counts) / 2)
-        return cells.listed().pair_sum(self._look_up)
+        return cells.listed().pair_sum(self.look_up)
 
-    def _look_up(self, first: Array, second: Array) -> Array:
+    def look_up(self, first: Array, second: Array) -> Array:
         return self.matrix[first, second] if self.width <= 1024 else self.between(first, second)
 
 
@@ -129,7 +129,7 @@ class Nominal(Categorical):
         assert cells.count is not None
         return np.asarray((cells.sizes**2 - cells.by_subject(cells.count)) / 2)
 
-    def _look_up(self, first: Array, second: Array) -> Array:
+    def look_up(self, first: Array, second: Array) -> Array:
         return np.asarray(first != second)
 
 
