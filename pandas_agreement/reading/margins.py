@@ -1,0 +1,6 @@
+def refuse_count_extras(*a):
+    pass
+
+
+def refuse_crosstab_totals(*a):
+    pass
