@@ -19,7 +19,7 @@ from pandas_agreement.results.frame import Part
 Missing: TypeAlias = Literal["alpha", "available", "drop", "raise"]
 
 _NEEDS = {"equal": "equally many ratings of every subject", "crossed": "every rater on every subject"}
-_SHARED_INTERVALS = ("auto", "wald", "bootstrap", "percentile", None)
+SHARED_INTERVALS = ("auto", "wald", "bootstrap", "percentile", None)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class GapPolicy:
     ) -> pd.DataFrame:
         """Estimate with `make`, or with `alpha` where the policy says so."""
         parts, to_alpha = self.parts(dataset, prepare, least_available)
-        if to_alpha and options.get("ci") not in _SHARED_INTERVALS:
+        if to_alpha and options.get("ci") not in SHARED_INTERVALS:
             options = {**options, "ci": "auto"}
         result = report(dataset, parts, alpha if to_alpha else make, options)
         if to_alpha:
