@@ -13,6 +13,7 @@ from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.read import read
 from pandas_agreement.reading.spec import Names, Spec
 from pandas_agreement.reading.tables import read_count_table, read_crosstab
+from pandas_agreement.results.description import outline
 
 # From pandas 3 on, a shallow copy is safe from later writes to the original.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -163,8 +164,6 @@ class Ratings(Methods):
         return self._snapshot
 
     def __repr__(self) -> str:
-        from pandas_agreement.results.description import outline
-
         return outline(self._snapshot)
 
 

@@ -139,8 +139,7 @@ def _factor(column: Column, spec: Spec) -> Factored:
         values = values.remove_unused_categories()
     codes, distinct = factor(values)
     if values.dtype.kind == "f" and values.dtype.itemsize < 8:
-        # A narrow float stands for the decimal that it prints as, not for its binary expansion.
-        distinct = np.array(distinct, f"f{values.dtype.itemsize}").astype(str).astype(float).tolist()
+        distinct = _as_typed(np.array(distinct, f"f{values.dtype.itemsize}")).tolist()
     return Factored(codes, distinct)
 
 
@@ -165,7 +164,13 @@ def _widened(array: Array, arrays: list[Array]) -> Array:
     codes, distinct = pd.factorize(array.astype(np.float32))
     if len(distinct) > 10_000:
         return array
-    return np.append(distinct.astype(array.dtype).astype(str).astype(float), np.nan).take(codes)
+    return np.append(_as_typed(distinct.astype(array.dtype)), np.nan).take(codes)
+
+
+def _as_typed(narrow: Array) -> Array:
+    """Narrow floats as the short decimals that they were made from, where there are such."""
+    short = np.char.mod(f"%.{np.finfo(narrow.dtype).precision}g", narrow).astype(float)
+    return np.where((short.astype(narrow.dtype) == narrow) & (narrow % 1 != 0), short, narrow)
 
 
 def _common_order(orders: list[list[Any]]) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,11 @@ import pandas as pd
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.factor import factor
 from pandas_agreement.reading.labels import is_number, meaning, tidy
+from pandas_agreement.reading.names import is_unnamed
 from pandas_agreement.reading.spec import Column, Table
 
 _SEPARATORS = {";": '";"', "\t": r'"\t"', "|": '"|"', ",": '","', " ": r'r"\s+"'}
-_UNNAMED = re.compile(r"Unnamed: \d+")
 _TOP_ROWS = 12
-
-
-def is_unnamed(name: Hashable) -> bool:
-    """Whether this is what pandas calls a column with an empty header."""
-    return isinstance(name, str) and bool(_UNNAMED.fullmatch(name))
 
 
 def misreading(table: Table) -> str | None:
@@ -56,7 +51,7 @@ def misreading(table: Table) -> str | None:
                 cells
             ):
                 return (
-                    f"A title or an empty row seems to have been taken as the header: the column names {show(cells, 4)} "
+                    f"A title or an empty row was taken as the header, and the column names {show(cells, 4)} "
                     "are in the data. Skip the lines above them with pd.read_csv(..., skiprows=...), or "
                     "pd.read_excel(..., skiprows=...)."
                 )

@@ -64,4 +64,7 @@ def with_long_roles(table: Table, spec: Spec) -> Spec:
         needed = names if list(wanted) == ["rating"] else wanted.values()
         if all(name in spelt for name in needed):
             return replace(spec, **{role: spelt[name] for role, name in wanted.items()})  # type: ignore[arg-type]
+    if not given and len(table.names) == 3 and table.names[1:] == ["rater", "rating"]:
+        # What to_long() writes, whatever the subjects are called.
+        return replace(spec, subject=[table.names[0]], rater="rater", rating="rating")
     return spec

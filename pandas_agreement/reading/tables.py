@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -18,8 +18,8 @@ from pandas_agreement.reading.counted import read_counts
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
 from pandas_agreement.reading.keys import a_row_of_each, combine, labels_at, missing_last, read_key
 from pandas_agreement.reading.labels import is_number, meaning, tidy
-from pandas_agreement.reading.margins import refuse_count_extras, refuse_crosstab_totals
-from pandas_agreement.reading.misread import is_unnamed
+from pandas_agreement.reading.margins import refuse_count_extras, refuse_crosstab_totals, refuse_labels_among_counts
+from pandas_agreement.reading.names import is_unnamed
 from pandas_agreement.reading.numbers import shift_small_range, stack
 from pandas_agreement.reading.spec import Column, Roles, Spec, Table
 from pandas_agreement.reading.subjects import Subjects
@@ -70,6 +70,7 @@ def read_crosstab(table: Table, spec: Spec) -> Dataset:
     counts = stack([read_counts(column, table, "A crosstab's cells", advice) for column in columns]).T
     labels, names = index.tolist(), [column.name for column in columns]
     rows = np.array([tidy(label) is not None for label in labels], bool) | ~np.isnan(counts).all(1)
+    refuse_labels_among_counts(labels, names, counts[:, 0])
     _require_matching(index, rows, names, spec)
     labels, counts = index[rows].tolist(), counts[rows]
     keys = [read_key(column.take(rows), spec) for column in by]
@@ -118,19 +119,14 @@ def _category_columns(table: Table) -> list[Column]:
 
 def _codebook(table: Table, order: list[Any], used: list[Any], spec: Spec) -> Codebook:
     """Headers are the scale. Those that differ only in spelling are one category, as they would be in cells."""
+    spelling: dict[Hashable, Any] = {}
+    for label in order:
+        spelling.setdefault(meaning(label), label)
+    scale = list(spelling.values())
     if spec.categories is None:
-        make_codebook(
-            order,
-            replace(spec, level="nominal", categories=None, doubts=[]) if _mixed(order) else replace(spec, level=None),
-        )
-    firsts = list({meaning(label): label for label in reversed(order)}.items())
-    spelling = dict(firsts)
-    scale = [spelling[key] for key in dict.fromkeys(map(meaning, order))]
+        # Headers get the same checks and doubts as cells, but may mix numbers with text, as in 0, 1, "2 or more".
+        make_codebook(order, replace(spec, level="nominal"))
     return make_codebook(used, spec, scale, ordinal=bool(getattr(table.frame.columns, "ordered", False)))
-
-
-def _mixed(labels: Sequence[Any]) -> bool:
-    return len({is_number(key) for key in map(meaning, labels) if key is not None}) > 1
 
 
 def _require_matching(index: pd.Index[Any], rows: Array, names: list[Hashable], spec: Spec) -> None:

@@ -14,9 +14,11 @@ from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.entries import Labels, read_entries, survey
+from pandas_agreement.reading.impostors import check_raters
 from pandas_agreement.reading.keys import blank
 from pandas_agreement.reading.labels import meaning
 from pandas_agreement.reading.long import listed_variable
+from pandas_agreement.reading.margins import refuse_summary_row
 from pandas_agreement.reading.misread import refuse_repeated_header
 from pandas_agreement.reading.spec import Column, Roles, Spec, Table
 from pandas_agreement.reading.subjects import Subjects
@@ -29,9 +31,12 @@ def read_wide(table: Table, spec: Spec) -> Dataset:
     roles = Roles.claim(table, spec)
     absent = set(map(meaning, spec.na_values))
     columns = named if spec.raters is not None else _without_blank(table.rest())
+    if spec.raters is None:
+        check_raters(table, columns, spec, absent)
+        refuse_summary_row(table, roles)
     if len(columns) < 2 and (spec.replicate is None or not columns):
         raise AgreementError(
-            f"Agreement needs at least two raters, and there is {'only ' + show([columns[0].name]) if columns else 'none'}. "
+            f"Agreement needs at least two raters, and the rater columns are [{show(c.name for c in columns)}]. "
             "Give each rater a column, or describe long data with df.agree(subject=..., rater=..., rating=...)."
         )
 
