@@ -1,0 +1,91 @@
+"""Frames with a row for each subject, for each cell of a rater's confusion matrix, or for each of the user's rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.study import in_memory
+from pandas_agreement.errors import AgreementError, show
+from pandas_agreement.reading.dataset import Dataset, Rows, Variable
+from pandas_agreement.results.frame import stacked_frame
+from pandas_agreement.statistics.consensus import Verdict
+from pandas_agreement.statistics.dawid_skene import Confusions
+
+
+def subject_frame(dataset: Dataset, tables: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Each variable's per-subject columns behind the subjects' keys."""
+    keys = {name: column.array for name, column in dataset.rows().subject_keys.items()}
+    if taken := [name for name in keys if name in tables[0]]:
+        raise AgreementError(
+            f"The result has a column {taken[0]!r} of its own, so your column of that name cannot label it. "
+            f"Rename yours first, with df.rename(columns={{{taken[0]!r}: ...}})."
+        )
+    study = in_memory(dataset.variables[0].source, "A table of subjects")
+    group = np.broadcast_to(study.subject_group, study.n_subjects)
+    return stacked_frame(
+        dataset, [(group, np.full(len(group), place), {**keys, **table}) for place, table in enumerate(tables)]
+    )
+
+
+def confusion_frame(dataset: Dataset, tables: Sequence[Confusions]) -> pd.DataFrame:
+    pieces = []
+    for place, (variable, table) in enumerate(zip(dataset.variables, tables, strict=True)):
+        columns = {
+            "rater": dataset.raters.array[table.rater],
+            "true_label": _as_labels(variable, table.labels, table.truth),
+            "given_label": _as_labels(variable, table.labels, table.given),
+            "probability": table.probability,
+            "count": table.count,
+            "prevalence": table.prevalence,
+        }
+        pieces.append((table.group, np.full(len(table.group), place), columns))
+    return stacked_frame(dataset, pieces)
+
+
+def verdict_columns(variable: Variable, verdict: Verdict) -> dict[str, Any]:
+    answer = verdict.answer if verdict.labels is None else _as_labels(variable, verdict.labels, verdict.answer)
+    return {"consensus": answer, "confidence": verdict.confidence, "tied": verdict.tied}
+
+
+def annotated(dataset: Dataset, rows: Rows, tables: Sequence[Mapping[str, Any]], prefix: str) -> pd.DataFrame:
+    """A copy of the user's frame with each variable's per-row columns added."""
+    added: dict[Hashable, Any] = {}
+    for variable, table in zip(dataset.variables, tables, strict=True):
+        start = f"{prefix}{variable.name}_" if dataset.lists_variables else prefix
+        added.update({start + name: values for name, values in table.items()})
+    if taken := [name for name in added if name in rows.frame.columns]:
+        raise AgreementError(
+            f"annotate() never overwrites a column, and the frame already has {show(taken)}. "
+            'Drop or rename yours, or name the new ones apart with annotate(prefix="new_").'
+        )
+    frame = rows.frame.copy()
+    for name, values in added.items():
+        # Stating the dtype keeps labels that are objects from being inferred as something else.
+        frame[name] = pd.Series(values, frame.index, values.dtype, copy=False)
+    return frame
+
+
+def at_rows(values: Any, place: Array) -> Any:
+    """The values at these places, missing at -1. Whole numbers and booleans become nullable only if they must."""
+    if not (place < 0).any():
+        return values.take(place)
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
+        values = pd.array(values)
+    return pd.api.extensions.take(values, place, allow_fill=True)
+
+
+def _as_labels(variable: Variable, labels: Array, code: Array) -> Any:
+    """The labels that were used are converted, since the user's dtype need not hold the scale's other points."""
+    used = np.zeros(len(labels) + 1, bool)
+    used[code] = True
+    used[-1] = False
+    typed = pd.Series(labels[used[:-1]], dtype=variable.dtype)
+    typed = typed.infer_objects() if variable.dtype is None else typed
+    place = used.cumsum() - 1
+    place[-1] = -1
+    return at_rows(typed.to_numpy() if isinstance(typed.dtype, np.dtype) else typed.array, place[code])
