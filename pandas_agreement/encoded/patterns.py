@@ -59,7 +59,7 @@ def count_categories(cells: Cells, n_categories: int) -> Cells:
         return Sparse(code, count, None, cells.n_subjects, subject)
     if isinstance(cells, Dense) and n_categories <= 64:
         return Dense.table(_count_by_comparing(cells, n_categories))
-    key = cells.entry * np.int64(cells.n_subjects) + cells.spread(np.arange(cells.n_subjects))
+    key = cells.entry.astype(np.int64) * cells.n_subjects + cells.spread(np.arange(cells.n_subjects))
     counts = cells.by_key(key, None, n_categories * cells.n_subjects).reshape(n_categories, cells.n_subjects)
     whole = cells.count is None or cells.count.dtype == bool
     return Dense.table(counts.astype(narrowest(counts.max(initial=0))) if whole else counts)
