@@ -122,13 +122,13 @@ class Measurements(Family):
         2  residual      1.02   0.12
         """
         result = _analyse(self._dataset, _without_alpha("variance_components", missing), VarianceComponents, options)
-        result.insert(list(result).index("coefficient"), "component", result.pop("component"))
-        return result
+        result.insert(list(result).index("coefficient"), "component", result.coefficient.str.removesuffix("_variance"))
+        return result.assign(coefficient="variance_components")
 
     def measurement_error(
         self,
         *,
-        coverage: float = 0.95,
+        proportion: float = 0.95,
         missing: Literal["available", "drop", "raise"] = "available",
         **options: Unpack[IntervalOptions],
     ) -> pd.DataFrame:
@@ -141,8 +141,8 @@ class Measurements(Family):
 
         Parameters
         ----------
-        coverage : float, default 0.95
-            The share of differences that `mdc` and `repeatability` should exceed. It sets the 1.96.
+        proportion : float, default 0.95
+            The share of differences that should stay within `mdc` and `repeatability`. It sets the 1.96.
         missing : {"available", "drop", "raise"}, default "available"
             What to do with gaps: fit by REML, keep the complete subjects, or refuse.
         **options
@@ -161,10 +161,10 @@ class Measurements(Family):
         1  sem_consistency      1.01
         2              mdc      6.94
         """
-        if not isinstance(coverage, Real) or not 0 < coverage < 1:
-            raise AgreementError(f"coverage must lie between 0 and 1, such as 0.95; got {coverage!r}.")
+        if not isinstance(proportion, Real) or not 0 < proportion < 1:
+            raise AgreementError(f"proportion must lie between 0 and 1, such as 0.95; got {proportion!r}.")
         policy = _without_alpha("measurement_error", missing)
-        return _analyse(self._dataset, policy, partial(MeasurementError, coverage=coverage), options)
+        return _analyse(self._dataset, policy, partial(MeasurementError, proportion=proportion), options)
 
     def intra_rater(self, level: Level | None = None, **options: Unpack[IntervalOptions]) -> pd.DataFrame:
         """Each rater's agreement with themselves, over the subjects that they rated more than once.

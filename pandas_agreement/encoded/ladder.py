@@ -45,9 +45,7 @@ class Ladder:
             return cls(np.empty(0, np.intp), np.empty(0, np.intp), np.zeros(1, np.intp))
         order, ordered, keys = sort_within(values, within)
         starts = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1])
-        rises = np.empty(len(values), bool)
-        np.not_equal(ordered[1:], ordered[:-1], out=rises[1:])
-        rises[starts] = True
+        rises = run_starts(ordered, keys)
         climbed = np.arange(len(values)) if rises.all() else rises.cumsum() - 1
         step = np.empty(len(values), np.intp)
         step[order] = climbed
@@ -122,3 +120,12 @@ def sort_within(values: Array, within: Array) -> tuple[Array, Array, Array]:
         exact = close[np.lexsort((ordered[close], packed[close]))]
         order[close], ordered[close] = order[exact], ordered[exact]
     return order, ordered, packed >> value_bits if keyed else within
+
+
+def run_starts(values: Array, within: Array) -> Array:
+    """Where a run of equal values with one key begins. One key may stand for all."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    if len(within) > 1:
+        starts[1:] |= within[1:] != within[:-1]
+    return starts

@@ -25,26 +25,34 @@ class Concordance(RankEstimator):
         super().__init__(gathered(source))
         self.counts = PairCounts.of(self.study)
         self.n = self.study.group_sizes
-        self.surplus = self.study.sum(self.counts.surplus)
-        self.apart = np.array([self.study.sum(self.counts.apart_a), self.study.sum(self.counts.apart_b)])
+        self.sum = self.counts.subjects.sum
+        self.surplus = self.sum(self.counts.surplus)
+        self.apart = np.array([self.sum(apart) for apart in self.counts.apart])
 
     @property
     @abstractmethod
     def scale(self) -> Array:
         """The coefficient's denominator."""
 
+    @abstractmethod
+    def terms(self) -> Array:
+        """The influence values, in the order of the counts."""
+
+    def _influence(self) -> Array:
+        return self.counts.unsorted(self.terms())[None]
+
     def _estimate(self) -> Array:
         return snap(self.surplus / self.scale)[None]
 
     def std_error(self) -> Array:
         # Goodman and Kruskal's asymptotic standard error divides by n.
-        assert self.influence is not None
-        return np.sqrt(self.study.sum(self.influence**2))
+        terms = self.terms()
+        return np.sqrt(self.sum(np.square(terms, out=terms)))[None]
 
     @cached_property
     def rank_squares(self) -> Array:
         """Each rater's sum of squared centred midranks: (n³ − Σt³) / 12, over ties of size t."""
-        squares = [self.study.sum(apart**2) for apart in (self.counts.apart_a, self.counts.apart_b)]
+        squares = [self.sum(apart**2) for apart in self.counts.apart]
         return np.asarray((2 * self.n * self.apart - squares) / 12)
 
     @cached_property
@@ -78,13 +86,13 @@ class Gamma(Concordance):
 
     @cached_property
     def scale(self) -> Array:
-        return self.study.sum(self.counts.untied)
+        return self.sum(self.counts.untied)
 
-    def _influence(self) -> Array:
-        group = self.study.subject_group
+    def terms(self) -> Array:
+        group = self.counts.subjects.subject_group
         return np.asarray(
             (self.counts.surplus - self.estimate[0, group] * self.counts.untied) * (2 / self.scale)[group]
-        )[None]
+        )
 
 
 class Tau(Concordance):
@@ -94,13 +102,13 @@ class Tau(Concordance):
     def scale(self) -> Array:
         return np.asarray(np.sqrt(self.apart.prod(0)))
 
-    def _influence(self) -> Array:
-        group, tau = self.study.subject_group, self.estimate[0]
+    def terms(self) -> Array:
+        group, tau = self.counts.subjects.subject_group, self.estimate[0]
         imperfect = np.abs(tau) < 1
         terms = self.counts.surplus * (2 * imperfect / self.scale)[group]
-        for apart, total in zip((self.counts.apart_a, self.counts.apart_b), self.apart, strict=True):
+        for apart, total in zip(self.counts.apart, self.apart, strict=True):
             terms -= apart * (tau * imperfect / total)[group]
-        return np.asarray(terms[None])
+        return np.asarray(terms)
 
 
 @cache

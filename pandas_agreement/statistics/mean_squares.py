@@ -144,8 +144,7 @@ class Anova:
     def _rater_offsets(self, study: Study) -> tuple[Array, Array | float]:
         """For each cell, its rater's offset, and the rater's weight in the mean square per rating given."""
         key, total = self._rater_totals
-        place = key.searchsorted(study.cell_group_rater).clip(max=len(key) - 1)
-        return np.nan_to_num(total / study.group_sizes[key // study.n_raters])[place], 1.0
+        return at_raters(study, key, np.nan_to_num(total / study.group_sizes[key // study.n_raters])), 1.0
 
     @cached_property
     def _sums(self) -> tuple[Array, Array, Array, Array]:
@@ -185,6 +184,12 @@ def subject_moments(study: Study) -> tuple[Array, Array]:
     mean = cells.by_subject(cells.entry) / cells.sizes
     deviation = cells.entry - cells.spread(mean)
     return mean, cells.by_subject(np.square(deviation, out=deviation))
+
+
+def at_raters(study: Study, key: Array, values: Array) -> Array:
+    """For each cell, the value under the key of its group and rater, or 0 if that is not among the sorted keys."""
+    place = key.searchsorted(study.cell_group_rater)
+    return np.where(np.append(key, -1)[place] == study.cell_group_rater, np.append(values, 0)[place], 0)
 
 
 def _unless_rounding(squares: Array, beside: Array) -> Array:

@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, fits_table, sum_by
-from pandas_agreement.encoded.ladder import Ladder, sort_within
+from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
+from pandas_agreement.encoded.ladder import run_starts, sort_within
 from pandas_agreement.encoded.study import Study
-
-_ONE_SET = np.zeros(1, np.intp)
-_CACHED_RUN = BLOCK
-# Within runs this short, comparing every pair of bytes beats splitting further.
-_SHORT_RUN, _SHORT_WEIGHTED_RUN = 64, 8
+from pandas_agreement.statistics.inversions import earlier_balance
 
 
 class PairCounts(NamedTuple):
-    """Weighted counts over the subject's group. A subject is tied with itself."""
+    """Weighted counts of the other subjects in each one's group."""
 
     surplus: Array
     """Concordant less discordant."""
     untied: Array
     """Concordant and discordant."""
-    apart_a: Array
-    """Not tied by the first rater."""
-    apart_b: Array
+    apart: tuple[Array, Array]
+    """Not tied by one rater, and not tied by the other."""
+    subjects: Study
+    """The weights and groups in the order of the counts, which is all that sums over them need."""
+    sorts: tuple[Array, ...] = ()
+    """The sorts that led to that order."""
 
     @classmethod
     def of(cls, study: Study) -> PairCounts:
         small = study.scale.is_coded and fits_table(study.n_groups * study.scale.size**2, 2 * study.n_subjects)
         return _from_tables(study) if small else _from_sorting(study)
+
+    def unsorted(self, terms: Array) -> Array:
+        """From the order of the counts back to that of the study."""
+        for order in reversed(self.sorts):
+            restored = np.empty_like(terms)
+            restored[order] = terms
+            terms = restored
+        return terms
 
 
 def _from_tables(study: Study) -> PairCounts:
@@ -42,108 +50,46 @@ def _from_tables(study: Study) -> PairCounts:
         surplus = 2 * surplus.cumsum(axis) - surplus - surplus.sum(axis, keepdims=True)
     n = study.group_sizes
     apart_a, apart_b = (n - table.sum(1))[a, group], (n - table.sum(0))[b, group]
-    return PairCounts(surplus.take(cell), apart_a + apart_b - (n - table).take(cell), apart_a, apart_b)
+    return PairCounts(surplus.take(cell), apart_a + apart_b - (n - table).take(cell), (apart_a, apart_b), study)
 
 
 def _from_sorting(study: Study) -> PairCounts:
-    """Sorted by one rater with ties broken by the other, the discordant pairs are the inversions (Knight, 1966)."""
-    n, weight = study.n_subjects, study.weight
-    a, b = (Ladder.sorting(row, study.subject_group) for row in study.cells.entry)
-    others = study.group_sizes[study.subject_group]
-    all_others = np.broadcast_to(others - (1 if weight is None else weight), n)
+    """Sorted by one rater, a subject is concordant with the earlier ones that the other rater put lower."""
+    n, sizes = study.n_subjects, study.group_sizes
+    # The work grows with the logarithm of the number of b's values, so b is the coarser rater.
+    b, a = sorted(study.cells.entry, key=lambda row: len(np.unique(row[:: n // 1000 + 1])))
+    by_b, b, group = sort_within(b, study.subject_group)
+    by_a, a, _ = sort_within(a.take(by_b), group)
+    b_starts, a_starts = run_starts(b, group), run_starts(a, group)
+    n_b = int(np.count_nonzero(b_starts))
+    b = by_a if n_b == n else (b_starts.cumsum() - 1).take(by_a)
+    weight = None if study.weight is None else study.weight.take(by_b).take(by_a)
+    in_group = sizes[group]
+    all_others = np.broadcast_to(in_group - (1 if weight is None else weight), n)
 
-    def apart(ladder: Ladder) -> Array:
-        return all_others if ladder.n_steps == n else others - sum_by(ladder.step, weight, ladder.n_steps)[ladder.step]
+    def apart(starts: Array) -> Array:
+        if starts.all():
+            return all_others
+        first = np.flatnonzero(starts)
+        lengths = np.diff(first, append=n)
+        return np.asarray(in_group - (lengths if weight is None else np.add.reduceat(weight, first)).repeat(lengths))
 
-    apart_a, apart_b = apart(a), apart(b)
-    place_a, untied = a.step, apart_b
-    if a.n_steps < n:
-        both = Ladder.sorting(b.step, a.step)
-        place_a, untied = both.step if both.n_steps == n else _places(both.step), apart_a + apart_b - apart(both)
-    in_order = np.empty(n, np.intp)
-    in_order[place_a] = b.step
-    if b.n_steps < n:
-        in_order = _places(in_order)
-    place_b = b.step if b.n_steps == n else in_order[place_a]
-    ordered_weight = None
-    if weight is not None:
-        ordered_weight = np.empty(n)
-        ordered_weight[place_b] = weight
-    discordant = inversions(in_order, ordered_weight).take(place_b)
-    return PairCounts(untied - 2.0 * discordant, untied, apart_a, apart_b)
-
-
-def _places(steps: Array) -> Array:
-    """Each step's place in sorted order, with ties in the order given."""
-    places = np.empty(len(steps), np.intp)
-    places[sort_within(steps, _ONE_SET)[0]] = np.arange(len(steps))
-    return places
-
-
-def inversions(permutation: Array, weight: Array | None) -> Array:
-    """For each of the values 0 to n − 1, the weight of the others that it is out of order with, in O(n log n).
-
-    A radix sort from the highest bit moves each value past exactly those others, so its moves are added up.
-    `weight` and the result are indexed by value.
-    """
-    short = _SHORT_RUN if weight is None else _SHORT_WEIGHTED_RUN
-    values, passed = _sort_into_runs(permutation, weight, _CACHED_RUN)
-    for start in range(0, len(values), _CACHED_RUN):
-        run = slice(start, start + _CACHED_RUN)
-        run_weight = None if weight is None else weight[run]
-        nearly_sorted, moved = _sort_into_runs(values[run] - start, run_weight, short)
-        moved[nearly_sorted] += _within_short_runs(nearly_sorted, run_weight, short)
-        passed[run] += moved
-    return passed
-
-
-def _sort_into_runs(values: Array, weight: Array | None, run: int) -> tuple[Array, Array]:
-    """Sort stably by `values // run`, and add up how far each value moves."""
-    n = len(values)
-    counting = np.arange(n, dtype=np.int32)
-    passed = np.zeros(n, np.int32 if weight is None else float)
-
-    def positions() -> Array:
-        position = np.empty_like(passed)
-        position[values] = counting if weight is None else weight.take(values).cumsum()
-        return position
-
-    half, before = 1 << (n - 1).bit_length() >> 1, positions()
-    while half >= run:
-        values = _partition(values, half)
-        after = positions()
-        before -= after
-        passed += np.abs(before, out=before)
-        half, before = half // 2, after
-    return values, passed
-
-
-def _partition(values: Array, half: int) -> Array:
-    """In each run of `2 * half` consecutive values, put the lower half first."""
-    upper = (values & half).astype(bool)
-    low, high = values.compress(~upper), values.compress(upper)
-    whole = len(values) // (2 * half) * half
-    result = np.empty_like(values)
-    np.concatenate(
-        [low[:whole].reshape(-1, half), high[:whole].reshape(-1, half)], 1, result[: 2 * whole].reshape(-1, 2 * half)
-    )
-    np.concatenate([low[whole:], high[whole:]], out=result[2 * whole :])
-    return result
-
-
-def _within_short_runs(values: Array, weight: Array | None, run: int) -> Array:
-    """The inversions of each place within its run, by comparing all pairs."""
-    n = len(values)
-
-    def by_run(array: Array, filler: int) -> Array:
-        padded = np.append(array, np.full(-n % run, filler, array.dtype))
-        return padded.reshape(-1, run).T.copy()
-
-    runs = by_run(values.astype(np.uint8) & (run - 1), run)
-    weights = None if weight is None else by_run(weight[values], 0)
-    passed = np.zeros(runs.shape, np.uint8 if weights is None else float)
-    for shift in range(1, min(n, run)):
-        inverted = (runs[:-shift] > runs[shift:]).view(np.uint8)
-        passed[:-shift] += inverted if weights is None else inverted * weights[shift:]
-        passed[shift:] += inverted if weights is None else inverted * weights[:-shift]
-    return passed.T.ravel()[:n]
+    # Lower less higher, among the earlier subjects and among all. Subjects of earlier groups are lower.
+    surplus = earlier_balance(b, weight, n_b)
+    surplus *= 2
+    if n_b == n and weight is None:
+        surplus -= 2 * b + 1
+        apart_b = all_others
+    else:
+        counts = sum_by(b, weight, n_b)
+        surplus -= (2 * counts.cumsum() - counts).take(b)
+        apart_b = in_group - counts.take(b)
+    surplus += in_group
+    apart_a, untied = apart(a_starts), apart_b
+    if apart_a is not all_others:
+        # Subjects tied by a alone were sorted by b, and so passed for concordant.
+        tied_by_a_alone = apart(a_starts | run_starts(b, group)) - apart_a
+        surplus -= tied_by_a_alone
+        untied = apart_b - tied_by_a_alone
+    subjects = replace(study, weight=weight, group=None if study.group is None else np.broadcast_to(group, n))
+    return PairCounts(surplus, untied, (apart_a, apart_b), subjects, (by_b, by_a))

@@ -14,7 +14,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, distinct, sum_by
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.statistics.crossed_reml import Design
-from pandas_agreement.statistics.mean_squares import Anova, MeanSquares, Square, subject_moments
+from pandas_agreement.statistics.mean_squares import Anova, MeanSquares, Square, at_raters, subject_moments
 
 
 class _Panels(NamedTuple):
@@ -32,7 +32,7 @@ class _Panels(NamedTuple):
 
 class Reml(Anova):
     least_variance = 0.0
-    note = "variances fitted by REML, as ratings are missing"
+    note = "the design is unbalanced, so the variances were fitted by REML"
 
     @cached_property
     def study(self) -> Study:
@@ -71,9 +71,9 @@ class Reml(Anova):
         return np.where(reason != "", reason, np.where(self._residual_df < 0.5, apart, unsettled))
 
     def _rater_offsets(self, study: Study) -> tuple[Array, Array]:
-        panels = self._panels
-        place = panels.key.searchsorted(study.cell_group_rater).clip(max=len(panels.key) - 1)
-        return self._fits[1][place], np.asarray(self.two_way.rater.multiple)[study.cell_group] / panels.loads[place]
+        key = self._panels.key
+        leverage = np.asarray(self.two_way.rater.multiple)[key // study.n_raters] / self._panels.loads
+        return at_raters(study, key, self._fits[1]), at_raters(study, key, leverage)
 
     @cached_property
     def _residual_df(self) -> Array:

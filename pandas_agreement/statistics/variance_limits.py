@@ -7,7 +7,7 @@ from scipy import special
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.inference.estimator import Limits
-from pandas_agreement.statistics.mean_squares import RESIDUAL, SUBJECT
+from pandas_agreement.statistics.mean_squares import RATER, REPEAT, RESIDUAL, SUBJECT
 
 
 def f_limits(signal: Array, noise: Array, df: Array, tail: Array) -> Limits:
@@ -18,9 +18,10 @@ def f_limits(signal: Array, noise: Array, df: Array, tail: Array) -> Limits:
     """
     others = (signal.sum(0) * noise - noise.sum(0) * signal)[SUBJECT + 1 :]
     pooled = others.sum(0) ** 2 / (others**2 / df[SUBJECT + 1 :]).sum(0)
-    pooled = np.where(pooled > 0, pooled, df[RESIDUAL])
+    pooled = np.where((pooled > 0) & (noise[RATER] + noise[REPEAT] > 0), pooled, df[RESIDUAL])
     low, high = (
-        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / special.fdtri(df[SUBJECT], pooled, level), 0) + signal[RESIDUAL]
+        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / _by_runs(special.fdtri, df[SUBJECT], pooled, level), 0)
+        + signal[RESIDUAL]
         for level in (1 - tail, tail)
     )
     return low, high
@@ -54,9 +55,9 @@ class _Margins:
     """The squared distance from a sum down to its lower limit, as a quadratic form in its terms."""
 
     def __init__(self, df: Array, tail: Array) -> None:
-        self.down = (1 - df / special.chdtri(df, tail)) ** 2
-        self.up = (df / special.chdtri(df, 1 - tail) - 1) ** 2
-        f = special.fdtri(df[:, None], df, 1 - tail)
+        self.down = (1 - df / _by_runs(special.chdtri, df, tail)) ** 2
+        self.up = (df / _by_runs(special.chdtri, df, 1 - tail) - 1) ** 2
+        f = _by_runs(special.fdtri, df[:, None], df, 1 - tail)
         self.cross = ((f - 1) ** 2 - self.down[:, None] * f**2 - self.up) / f
 
     def matrix(self, positive: Array) -> Array:
@@ -64,6 +65,15 @@ class _Margins:
         matrix, each = half + half.swapaxes(0, 1), np.arange(len(half))
         matrix[each, each] = np.where(positive, self.down, self.up)
         return np.asarray(matrix)
+
+
+def _by_runs(quantile: np.ufunc, *arguments: Array) -> Array:
+    """Quantiles are slow and neighbouring groups mostly share them, so take one for each run of equal arguments."""
+    shaped = np.array(np.broadcast_arrays(*arguments))
+    flat = shaped.reshape(len(shaped), -1)
+    new = np.ones(flat.shape[1], bool)
+    new[1:] = (flat[:, 1:] != flat[:, :-1]).any(0)
+    return np.asarray(quantile(*flat[:, new])[new.cumsum() - 1].reshape(shaped.shape[1:]))
 
 
 def _form(left: Array, matrix: Array, right: Array) -> Array:

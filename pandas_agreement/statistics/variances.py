@@ -112,8 +112,7 @@ class VarianceComponents(_Variances):
         if source.replicated:
             rows["interaction"] = model.interaction_variance
         rows["residual"] = model.repeat_variance if source.replicated else model.error_variance(absolute=False)
-        self._set_rows(rows)
-        self.components, self.names = self.names, ("variance_components",) * len(rows)
+        self._set_rows({f"{component}_variance": row for component, row in rows.items()})
         self.squared_unit = np.square(self.analysis.unit)
 
     def _estimate(self) -> Array:
@@ -131,13 +130,13 @@ class VarianceComponents(_Variances):
 
     def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
         total = self.model.of(self.model.subject_variance + self.model.error_variance(absolute=True))
-        return {"component": np.array(self.components, object)[:, None], "share": self.terms.sum(0) / total}
+        return {"share": self.terms.sum(0) / total}
 
 
 class MeasurementError(_Variances):
-    def __init__(self, source: Source, analysis: type[Anova], coverage: float) -> None:
+    def __init__(self, source: Source, analysis: type[Anova], proportion: float) -> None:
         super().__init__(source, analysis)
-        model, to_change = self.model, 2 * special.ndtri((1 + coverage) / 2) ** 2
+        model, to_change = self.model, 2 * special.ndtri((1 + proportion) / 2) ** 2
         rows = {"sem_agreement": model.error_variance(absolute=True)}
         if source.n_raters:
             rows["sem_consistency"] = model.error_variance(absolute=False)
