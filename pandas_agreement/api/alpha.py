@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pandas_agreement.analysis.parts import report, subject_parts
+from pandas_agreement.analysis.weighting import LabelDistance, alpha_estimator
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.parts import report, subject_parts
-from pandas_agreement.api.weighting import LabelDistance, alpha_estimator
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.inference.options import IntervalOptions

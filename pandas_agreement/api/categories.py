@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.analysis.missing import GapPolicy, Missing
+from pandas_agreement.analysis.parts import report, require_single_readings, subject_parts
+from pandas_agreement.analysis.weighting import Weighting, coded
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.missing import GapPolicy, Missing
-from pandas_agreement.api.parts import report, require_single_readings, subject_parts
-from pandas_agreement.api.weighting import Weighting, coded
 from pandas_agreement.encoded.one_against_rest import one_against_rest
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.inference.options import IntervalOptions
 from pandas_agreement.results.frame import Part
-from pandas_agreement.statistics.chance_models import FLEISS
-from pandas_agreement.statistics.specific_agreement import SpecificAgreement
+from pandas_agreement.statistics.categories.specific_agreement import SpecificAgreement
+from pandas_agreement.statistics.kappa.chance_models import FLEISS
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

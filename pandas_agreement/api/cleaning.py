@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.analysis.cleaning import Method, cleaners, require_subjects
+from pandas_agreement.analysis.parts import require_named_raters
+from pandas_agreement.analysis.weighting import LabelDistance
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.cleaning_steps import Method, cleaners, require_subjects
-from pandas_agreement.api.parts import require_named_raters
-from pandas_agreement.api.weighting import LabelDistance
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.errors import warn
 from pandas_agreement.inference.options import IntervalOptions, Options
 from pandas_agreement.results.cleaning import annotated, confusion_frame, subject_frame, verdict_columns
 from pandas_agreement.results.frame import result_frame
-from pandas_agreement.statistics.dawid_skene import Settings
+from pandas_agreement.statistics.cleaning.dawid_skene import Settings
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.analysis.contrast import between_groups, between_panels
+from pandas_agreement.analysis.parts import rater_places, report, sources, subject_part
+from pandas_agreement.analysis.weighting import Weighting, Weights, coded
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.contrast import between_groups, between_panels
-from pandas_agreement.api.parts import rater_places, report, sources, subject_part
-from pandas_agreement.api.weighting import Weighting, Weights, coded
 from pandas_agreement.encoded.census import Census
 from pandas_agreement.encoded.patterns import condense
 from pandas_agreement.encoded.study import in_memory
@@ -21,7 +21,7 @@ from pandas_agreement.errors import AgreementError, require_choice
 from pandas_agreement.inference.options import IntervalOptions
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.results.frame import Part
-from pandas_agreement.statistics.versus import Versus
+from pandas_agreement.statistics.kappa.versus import Versus
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

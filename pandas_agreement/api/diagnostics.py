@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pandas_agreement.analysis.confusions import list_confusions
+from pandas_agreement.analysis.parts import pair_parts, report, subject_parts
+from pandas_agreement.analysis.weighting import coded
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.confusions import list_confusions
-from pandas_agreement.api.parts import pair_parts, report, subject_parts
-from pandas_agreement.api.weighting import coded
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.inference.options import IntervalOptions
-from pandas_agreement.statistics.diagnostics import KappaDiagnostics
-from pandas_agreement.statistics.homogeneity import MarginalHomogeneity
-from pandas_agreement.statistics.rogot_goldberg import RogotGoldberg
+from pandas_agreement.statistics.categories.diagnostics import KappaDiagnostics
+from pandas_agreement.statistics.categories.homogeneity import MarginalHomogeneity
+from pandas_agreement.statistics.categories.rogot_goldberg import RogotGoldberg
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

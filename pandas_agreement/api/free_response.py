@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.analysis.parts import pair_parts_of, report, require_single_readings
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.parts import pair_parts_of, report, require_single_readings
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.census import subject_counts
 from pandas_agreement.encoded.study import Source
@@ -20,7 +20,7 @@ from pandas_agreement.inference.options import IntervalOptions
 from pandas_agreement.reading.dataset import Dataset, Variable
 from pandas_agreement.reading.labels import meaning
 from pandas_agreement.results.frame import Part
-from pandas_agreement.statistics.free_response import FreeResponseKappa, as_flags, reported
+from pandas_agreement.statistics.categories.free_response import FreeResponseKappa, as_flags, reported
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pandas_agreement.analysis.missing import GapPolicy, Missing
+from pandas_agreement.analysis.parts import pair_parts, report, require_named_raters, subject_parts
+from pandas_agreement.analysis.weighting import Weighting, Weights, coded
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.missing import GapPolicy, Missing
-from pandas_agreement.api.parts import pair_parts, report, require_named_raters, subject_parts
-from pandas_agreement.api.weighting import Weighting, Weights, coded
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.inference.options import IntervalOptions
-from pandas_agreement.statistics import chance_models
-from pandas_agreement.statistics.chance_models import Coefficient
-from pandas_agreement.statistics.mean_kappa import MeanKappa
+from pandas_agreement.statistics.kappa import chance_models
+from pandas_agreement.statistics.kappa.chance_models import Coefficient
+from pandas_agreement.statistics.kappa.mean_kappa import MeanKappa
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

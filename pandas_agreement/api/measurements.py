@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from pandas_agreement.analysis.missing import GapPolicy, Missing
+from pandas_agreement.analysis.parts import report, sources, subject_part
 from pandas_agreement.api.alpha import alpha_estimator
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.missing import GapPolicy, Missing
-from pandas_agreement.api.parts import report, sources, subject_part
 from pandas_agreement.encoded.census import Census, Need, rated_at_least
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.readings import own_readings
@@ -22,10 +22,10 @@ from pandas_agreement.encoded.study import Source, in_memory
 from pandas_agreement.errors import AgreementError, require_choice
 from pandas_agreement.inference.estimator import Estimator
 from pandas_agreement.reading.dataset import Dataset
-from pandas_agreement.statistics.icc import FORMS, Form, Icc
-from pandas_agreement.statistics.mean_squares import Anova
-from pandas_agreement.statistics.reml import Reml
-from pandas_agreement.statistics.variances import MeasurementError, VarianceComponents
+from pandas_agreement.statistics.variance.icc import FORMS, Form, Icc
+from pandas_agreement.statistics.variance.mean_squares import Anova
+from pandas_agreement.statistics.variance.reml import Reml
+from pandas_agreement.statistics.variance.variances import MeasurementError, VarianceComponents
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, get_args
 
 import pandas as pd
 
+from pandas_agreement.analysis.parts import pair_parts, report, require_single_readings
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.parts import pair_parts, report, require_single_readings
 from pandas_agreement.errors import AgreementError, require_choice
 from pandas_agreement.inference.options import IntervalOptions
-from pandas_agreement.statistics.bland_altman import Kind, limits_of_agreement
-from pandas_agreement.statistics.correlation import Lin, Pearson
+from pandas_agreement.statistics.paired.bland_altman import Kind, limits_of_agreement
+from pandas_agreement.statistics.paired.correlation import Lin, Pearson
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

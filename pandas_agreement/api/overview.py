@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pandas_agreement.analysis.selection import summarise
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.selection import summarise
 from pandas_agreement.inference.options import IntervalOptions
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ import pandas as pd
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.errors import AgreementError, require_choice
-from pandas_agreement.statistics.icc import FORMS
 from pandas_agreement.statistics.sample_size import MOST_SUBJECTS, IccPlan, KappaPlan, Plan
+from pandas_agreement.statistics.variance.icc import FORMS
 
 Numbers: TypeAlias = "float | Iterable[float]"
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, get_args
 
 import pandas as pd
 
+from pandas_agreement.analysis.missing import GapPolicy, Missing
+from pandas_agreement.analysis.parts import pair_parts, report, require_named_raters, require_single_readings
+from pandas_agreement.analysis.weighting import alpha_estimator
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.missing import GapPolicy, Missing
-from pandas_agreement.api.parts import pair_parts, report, require_named_raters, require_single_readings
-from pandas_agreement.api.weighting import alpha_estimator
 from pandas_agreement.errors import require_choice
 from pandas_agreement.inference.options import IntervalOptions
-from pandas_agreement.statistics.concordance import Gamma, Tau
-from pandas_agreement.statistics.kendall_w import KendallW, Test
-from pandas_agreement.statistics.spearman import Spearman
+from pandas_agreement.statistics.ranks.concordance import Gamma, Tau
+from pandas_agreement.statistics.ranks.kendall_w import KendallW, Test
+from pandas_agreement.statistics.ranks.spearman import Spearman
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from pandas_agreement.analysis.parts import named_pair, rater_places, require_full_ratings
 from pandas_agreement.api.base import Family
-from pandas_agreement.api.parts import named_pair, rater_places, require_full_ratings
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.results import structures

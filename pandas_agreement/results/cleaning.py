@@ -13,8 +13,8 @@ from pandas_agreement.encoded.study import in_memory
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
 from pandas_agreement.results.frame import stacked_frame
-from pandas_agreement.statistics.consensus import Verdict
-from pandas_agreement.statistics.dawid_skene import Confusions
+from pandas_agreement.statistics.cleaning.consensus import Verdict
+from pandas_agreement.statistics.cleaning.dawid_skene import Confusions
 
 
 def subject_frame(dataset: Dataset, tables: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

@@ -1,1 +1,1 @@
-"""The coefficients, a file per family, on encoded ratings and without pandas."""
+"""The coefficients, a folder for each family, on encoded ratings and without pandas."""

@@ -16,12 +16,12 @@ from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.limits import DENSE_TABLE
-from pandas_agreement.statistics.chance_corrected import ChanceCorrected
-from pandas_agreement.statistics.chance_models import FLEISS
-from pandas_agreement.statistics.icc import Form, correlation
-from pandas_agreement.statistics.mean_squares import MeanSquares, Square
-from pandas_agreement.statistics.variance_limits import f_limits
-from pandas_agreement.statistics.weights import from_level
+from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
+from pandas_agreement.statistics.kappa.chance_models import FLEISS
+from pandas_agreement.statistics.kappa.weights import from_level
+from pandas_agreement.statistics.variance.icc import Form, correlation
+from pandas_agreement.statistics.variance.mean_squares import MeanSquares, Square
+from pandas_agreement.statistics.variance.variance_limits import f_limits
 
 MOST_SUBJECTS = 10_000_000
 _TRIED_AT_ONCE = 32

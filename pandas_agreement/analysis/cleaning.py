@@ -1,0 +1,151 @@
+"""What the cleaning methods do for one variable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from pandas_agreement.analysis.parts import require_full_ratings
+from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
+from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.scale import Level
+from pandas_agreement.encoded.study import Source, Study, in_memory
+from pandas_agreement.errors import AgreementError, require_choice, warn
+from pandas_agreement.inference.infer import Estimates, infer
+from pandas_agreement.inference.options import Options
+from pandas_agreement.reading.dataset import Dataset, Rows, Variable
+from pandas_agreement.results.cleaning import at_rows, verdict_columns
+from pandas_agreement.results.frame import Part
+from pandas_agreement.statistics.cleaning import consensus
+from pandas_agreement.statistics.cleaning.alpha_without import TOO_MANY_RANKS, alpha_without
+from pandas_agreement.statistics.cleaning.company import Company
+from pandas_agreement.statistics.cleaning.dawid_skene import DawidSkene, Settings
+from pandas_agreement.statistics.cleaning.rater_stats import RaterAgreement, against_gold, subjects_rated
+from pandas_agreement.statistics.cleaning.roster import Roster
+from pandas_agreement.statistics.cleaning.subject_stats import SubjectAgreement, entropy
+from pandas_agreement.statistics.kappa.distances import Distance
+
+Method: TypeAlias = Literal["majority", "median", "mean", "dawid_skene"]
+
+_DEFAULTS: dict[Level, Method] = {"nominal": "majority", "ordinal": "median", "interval": "mean", "ratio": "mean"}
+
+
+@dataclass(frozen=True, eq=False)
+class Cleaner:
+    variable: Variable
+    asked_level: Level | None = None
+    distance: LabelDistance = None
+
+    @cached_property
+    def study(self) -> Study:
+        return in_memory(self.variable.source, "Looking at single raters or subjects")
+
+    @cached_property
+    def level(self) -> Level:
+        scale = self.study.scale
+        return "nominal" if self.distance is not None and not scale.level else scale.resolve_level(self.asked_level)
+
+    @property
+    def n_ratings(self) -> Array:
+        return self.study.cells.sizes.astype(np.int64)
+
+    def raters(self, names: pd.Index, place: int, options: Options) -> tuple[Part, Estimates]:
+        study, company = self._company()
+        roster, answers = company.roster, company.answers
+        estimates = infer(lambda source: RaterAgreement(source, company), answers, options)
+        absent, without = np.full(roster.size, np.nan), alpha_without(company)
+        own = {
+            "alpha_without": absent if without is None else without,
+            "mean_shift": absent if self.level == "nominal" else company.shift(),
+        }
+        if self.variable.gold is not None:
+            own |= against_gold(self.study, self.variable.gold, roster, self.level != "nominal")
+        n = answers.group_sizes
+        part = Part(
+            answers,
+            place,
+            roster.group,
+            n,
+            sum_by(roster.group, n > 0, study.n_groups)[roster.group],
+            subjects_rated(study.keep(study.cells.sizes < 2), roster),
+            {"rater": names.array[roster.rater]},
+            TOO_MANY_RANKS if without is None else "",
+            empty_note="no other rater rated this rater's subjects",
+        )
+        return part, replace(estimates, own=estimates.own | own)
+
+    def subjects(self) -> dict[str, Array]:
+        study, fit = self.study, SubjectAgreement(*self._measured(self.study))
+        absent = np.full(study.n_subjects, np.nan)
+        return {
+            "n_ratings": self.n_ratings,
+            "agreement": fit.agreement(),
+            "local_alpha": fit.local_alpha(),
+            "entropy": entropy(study) if self.level in ("nominal", "ordinal") else absent,
+            "spread": absent if self.level == "nominal" else np.sqrt(consensus.subject_variances(study)),
+        }
+
+    def verdict(self, method: Method | None, settings: Settings) -> consensus.Verdict:
+        require_choice("method", method, (*get_args(Method), None))
+        method = method or _DEFAULTS[self.level]
+        if method == "dawid_skene":
+            return self.dawid_skene(settings).verdict()
+        if method == "median":
+            return consensus.median(self.study, (self.asked_level or self.study.scale.level) in ("interval", "ratio"))
+        return consensus.mean(self.study) if method == "mean" else consensus.majority(self.study)
+
+    def dawid_skene(self, settings: Settings) -> DawidSkene:
+        if self.level in ("interval", "ratio") and self.study.coded().scale.size > 20:
+            raise AgreementError(
+                f"Dawid-Skene needs categories, and these are measurements with {self.study.coded().scale.size:,} "
+                'distinct values. Use method="mean" or "median", or cut them into classes first with pd.cut.'
+            )
+        fit = DawidSkene(self.study, settings)
+        if fit.unsettled.any():
+            warn(f"Dawid-Skene was still improving after {settings.max_iter:,} iterations. Raise max_iter.")
+        return fit
+
+    def annotations(self, rows: Rows, method: Method | None) -> dict[str, Any]:
+        verdict = self.verdict(method, Settings())
+        columns = {
+            "consensus": at_rows(verdict_columns(self.variable, verdict)["consensus"], rows.subject),
+            "tied": np.append(verdict.tied, False)[rows.subject],
+            "subject_agreement": at_rows(SubjectAgreement(*self._measured(self.study)).agreement(), rows.subject),
+        }
+        if rows.rater is not None:
+            company = self._company()[1]
+            score = RaterAgreement(company.answers, company).estimate[0]
+            group = np.append(np.broadcast_to(self.study.subject_group, self.study.n_subjects), -1)[rows.subject]
+            columns["rater_agreement"] = at_rows(score, company.roster.find(group, rows.rater))
+        return columns
+
+    def _company(self) -> tuple[Study, Company]:
+        study, distance = self._measured(self.variable.patterns)
+        return study, Company(study.keep(study.cells.sizes >= 2), distance, Roster.of(study))
+
+    def _measured(self, source: Source) -> tuple[Study, Distance]:
+        source, distance = self._measure(source)
+        return in_memory(source, "Looking at single raters or subjects"), distance
+
+    @cached_property
+    def _measure(self) -> Callable[[Source], tuple[Source, Distance]]:
+        return alpha_distance(self.asked_level, self.distance)
+
+
+def cleaners(dataset: Dataset, level: Level | None = None, distance: LabelDistance = None) -> list[Cleaner]:
+    require_full_ratings(dataset)
+    return [Cleaner(variable, level, distance) for variable in dataset.variables]
+
+
+def require_subjects(dataset: Dataset, method: str) -> Dataset:
+    if dataset.layout == "crosstab":
+        raise AgreementError(
+            f"{method} is about single subjects, and a crosstab holds only their totals. "
+            "Pass the ratings in wide or long form, or as counts."
+        )
+    return dataset

@@ -1,0 +1,1 @@
+"""Agreement category by category, and why a kappa is what it is."""

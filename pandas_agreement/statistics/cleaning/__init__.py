@@ -1,0 +1,1 @@
+"""Results for each rater and each subject."""

@@ -1,0 +1,138 @@
+"""Each rater's chance-corrected agreement with the other raters of the same subjects.
+
+It is Cohen's kappa between the rater and a colleague drawn at random from each subject. Chance pairs the rater's own
+labels with the colleagues' labels on those same subjects, so a rater who always gives one answer scores 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.study import Study
+from pandas_agreement.inference.estimator import Limits, Sampling
+from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
+from pandas_agreement.statistics.cleaning.company import Company
+from pandas_agreement.statistics.cleaning.roster import Roster
+from pandas_agreement.statistics.kappa.distances import Distance, expect
+
+# A few ratings say little about a rater's label shares, so the interval adds this many subjects' worth of the group's.
+_BORROWED = 4.0
+_ROUNDING = 1e-11
+
+
+class RaterAgreement(RatioEstimator):
+    """On `company.answers`, or on resamples of it."""
+
+    names = ("rater_agreement",)
+
+    def __init__(self, answers: Study, company: Company) -> None:
+        super().__init__(answers)
+        self.company, self.distance, self.weighting = company, company.distance, company.distance.name
+        self._own, self._others, self._apart = company.own, company.others, company.apart
+        self._judge, self.n = answers.subject_group, answers.group_sizes
+        if answers is company.answers:
+            own = company.own_margins
+        else:
+            drawn = answers.cells.entry[0]
+            self._own, self._others, self._apart = self._own.take(drawn), self._others.take(drawn), self._apart[drawn]
+            own = self._own.margins(self._judge, answers.weight, answers.n_groups)
+        others = self._others.margins(self._judge, answers.weight, answers.n_groups)
+        self._shares, self._others_shares = (sums / np.maximum(self.n, 1)[:, None] for sums in (own, others))
+        self._toward_others = self.distance.toward(self._others_shares)
+        self.observed = answers.mean(self._apart)
+        self._chance = _mean_distance(self._toward_others, self._shares)
+        self.expected = np.where(self._chance > 0, self._chance, np.nan)
+
+    def _estimate(self) -> Array:
+        estimate = 1 - self.observed / self.expected
+        return np.where(np.abs(estimate) < _ROUNDING, 0.0, estimate)[None]
+
+    @cached_property
+    def _toward_own(self) -> Array:
+        return self.distance.toward(self._shares)
+
+    def terms(self) -> tuple[Array, Array]:
+        unit = self.expected[:, None]
+        y = self._own.expect(self._toward_others / unit, self._judge)
+        y += self._others.expect(self._toward_own / unit, self._judge) - 1
+        return self._apart / self.expected[self._judge] - (1 - self.estimate[0])[self._judge] * y, y
+
+    @cached_property
+    def _among_others(self) -> Array:
+        """The mean distance between two colleagues drawn, with replacement, from one of the judge's subjects."""
+        company = self.company
+        return self.study.mean(company.rest / company.n_others**2)
+
+    @cached_property
+    def populations(self) -> Populations:
+        (_, r, y), company, mean = self._subject_terms, self.company, self.study.mean
+        sample = Population(1 - self.estimate[0], mean(r * r), mean(r * y), mean(y * y))
+
+        def steadied(values: Array, pool: Array) -> Array:
+            n = self.n.reshape(-1, *[1] * (values.ndim - 1))
+            pool = company.pooled(np.nan_to_num(pool) * n) / company.pooled(n)
+            return np.asarray((n * values + _BORROWED * pool) / (n + _BORROWED))
+
+        own, others = steadied(self._shares, self._shares), steadied(self._others_shares, self._shares)
+        chance = _by_chance(self.distance, own, others, steadied(self._among_others, self._among_others))
+        toward = self.distance.toward(others)
+        main_effect = expect(self.distance.square(toward), others) / expect(toward, others) ** 2 - 1
+        return Populations(sample, chance, Population.perfect(1 + 4 * np.maximum(main_effect, 0)))
+
+    def p_value(self, sampling: Sampling) -> Array:
+        # The variance is that of shuffling the rater's labels among the rater's subjects.
+        chance = _by_chance(self.distance, self._shares, self._others_shares, self._among_others)
+        return np.where(self.estimate == 0, 1.0, chance_test(self.estimate, chance, self.n - 1, sampling))
+
+    def why_undefined(self) -> str:
+        return "this rater and the others gave one and the same answer, so chance alone would give perfect agreement"
+
+    def notes(self) -> Array:
+        constant = (_mean_distance(self._toward_own, self._shares) == 0) & (self.estimate == 0)
+        return np.where(constant, np.array("gave the same answer to every subject", object), "")
+
+    def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
+        return {"observed": 1 - self.observed, "expected": np.where(self.n > 0, 1 - self._chance, np.nan)}
+
+
+def subjects_rated(study: Study, roster: Roster) -> Array:
+    study = study.with_cells(study.cells.listed())
+    return study.sum_cells(roster.judges(study), None, roster.size)
+
+
+def against_gold(study: Study, gold: Array, roster: Roster, ordered: bool) -> dict[str, Array]:
+    """Each judge's subjects with a known answer, the share answered exactly, and the mean absolute error."""
+    known = ~np.isnan(gold)
+    study, gold = study.keep(known), gold[known]
+    study = study.with_cells(study.cells.listed())
+    judge, n = roster.judges(study), subjects_rated(study, roster)
+    right = study.sum_cells(judge, study.cells.entry == study.cells.spread(gold), roster.size)
+    error = np.full(roster.size, np.nan)
+    if ordered:
+        positions = study.scale.positions
+        value = gold if positions is None else np.append(positions, np.nan)[gold.astype(np.intp)]
+        error = study.sum_cells(judge, np.abs(study.values() - study.cells.spread(value)), roster.size)
+    return {"n_gold": n.round().astype(np.int64), "accuracy": right / n, "gold_error": error / n}
+
+
+def _mean_distance(toward: Array, shares: Array) -> Array:
+    """The expectation, or exactly 0 where it is only what rounding left of terms that cancel."""
+    mean = expect(toward, shares)
+    return np.where(mean > _ROUNDING * expect(np.abs(toward), np.abs(shares)), mean, 0.0)
+
+
+def _by_chance(distance: Distance, own: Array, others: Array, among_others: Array) -> Population:
+    """The terms of a rater whose answers are independent of the subjects."""
+    toward_own, toward_others = distance.toward(own), distance.toward(others)
+    mean = expect(toward_others, own)
+    own_effect = expect(distance.square(toward_others), own) / mean**2 - 1
+    others_effect = expect(distance.square(toward_own), others) / mean**2 - 1
+    interaction = expect(distance.toward(others, 2), own) / mean**2 - 1 - own_effect - others_effect
+    # Averaging over several colleagues leaves only the part of their variation that lies between subjects.
+    between = np.clip(np.nan_to_num(1 - among_others / expect(toward_others, others)), 0, 1)
+    return Population(1.0, np.maximum(interaction, 0) * between, 0.0, 1 + own_effect + others_effect * between)

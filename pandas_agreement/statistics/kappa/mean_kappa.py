@@ -1,0 +1,62 @@
+"""The mean of Cohen's kappa over pairs of raters: Light's kappa, and a candidate's agreement with a panel."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.pairs import pair_tables
+from pandas_agreement.encoded.study import Source, in_memory
+from pandas_agreement.inference.score import Population, Populations, RatioEstimator
+from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
+from pandas_agreement.statistics.kappa.chance_models import COHEN, CONGER
+from pandas_agreement.statistics.kappa.distances import Distance
+
+
+class MeanKappa(RatioEstimator):
+    """Each pair uses the subjects that it shares. With `anchor`, only that rater's pairs count."""
+
+    names = ("light_kappa",)
+
+    def __init__(self, source: Source, distance: Distance, skip_undefined: bool, anchor: int | None = None) -> None:
+        super().__init__(in_memory(source, "A mean of pairwise kappas"))
+        self.weighting, self.distance, self.n = distance.name, distance, self.study.group_sizes
+        self._pairs = pair_tables(source)
+        self._kappas = ChanceCorrected(self._pairs.source, COHEN, distance)
+        wanted = (anchor is None) | (self._pairs.first == anchor) | (self._pairs.second == anchor)
+        self._used = wanted & np.isfinite(self._kappas.estimate[0]) if skip_undefined else wanted
+        self._n_used = sum_by(self._pairs.group, self._used, source.n_groups)
+        self._n_skipped = sum_by(self._pairs.group, wanted, source.n_groups) - self._n_used
+
+    def _mean(self, per_pair: Array) -> Array:
+        return sum_by(self._pairs.group, np.where(self._used, per_pair, 0), self.source.n_groups) / self._n_used
+
+    def _estimate(self) -> Array:
+        return self._mean(self._kappas.estimate[0])[None]
+
+    @cached_property
+    def _terms(self) -> Array:
+        cells = self._kappas.study
+        share = (self.n / self._n_used)[self._pairs.group] / self._kappas.n
+        terms = np.where(self._used[cells.subject_group], share[cells.subject_group] * self._kappas.terms(), 0)
+        return cells.carry_back(terms, self.study)
+
+    def terms(self) -> tuple[Array, Array]:
+        return self._terms[0], self._terms[1]
+
+    @cached_property
+    def populations(self) -> Populations:
+        r, y = self._terms
+        sample = Population(1 - self.estimate[0], *self.study.mean(np.array([r * r, r * y, y * y])))
+        # By chance the pairs' kappas are uncorrelated, so their null variances add. The terms y are Conger's.
+        null_variance = self._mean(self._kappas.populations.chance.rr / self._kappas.n) / self._n_used
+        _, chance, perfect = ChanceCorrected(self.source, CONGER, self.distance).populations
+        return Populations(sample, chance._replace(rr=null_variance * self.n), perfect)
+
+    def why_undefined(self) -> str:
+        return "a pair of raters used only one and the same category, so their kappa is undefined"
+
+    def notes(self) -> Array:
+        return np.where(self._n_skipped > 0, "pairs of raters whose kappa is undefined were left out", "")

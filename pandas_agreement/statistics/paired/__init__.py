@@ -1,0 +1,1 @@
+"""Two raters' measurements: their correlation and their differences."""

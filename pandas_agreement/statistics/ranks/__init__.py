@@ -1,0 +1,1 @@
+"""Whether raters put the subjects in the same order."""

@@ -1,0 +1,1 @@
+"""Intraclass correlations and all else that is made of variance components."""
