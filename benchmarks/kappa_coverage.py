@@ -1,6 +1,6 @@
 """How often the 95% intervals of the chance-corrected coefficients cover the truth, on simulated ratings.
 
-    python benchmarks/kappa_coverage.py [independent] [clusters] [bootstrap] [tests] [--runs N] [--csv PREFIX]
+    python -m benchmarks.kappa_coverage [independent] [clusters] [bootstrap] [tests] [--runs N] [--csv PREFIX]
 
 Every study goes through the public interface, as one group of `by=`. The true value is the coefficient of a million
 subjects. A study whose estimate is undefined has no interval, and is left out.
@@ -8,16 +8,16 @@ subjects. A study whose estimate is undefined has no interval, and is left out.
 
 import argparse
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from simulate import MODELS, SHARES, Setting
+from tqdm import tqdm
 
 import pandas_agreement
+from benchmarks.simulate import MODELS, SHARES, Setting
 
 KAPPAS = {
     "cohen_kappa": {"a": "r0", "b": "r1"},
@@ -87,10 +87,8 @@ def grid(strengths=STRENGTHS, models=MODELS, sizes=((20, 1), (50, 1), (200, 1)))
 
 
 def run(settings, runs, intervals, only=()):
-    with ProcessPoolExecutor() as pool:
-        each = partial(measure, runs=runs, intervals=intervals, only=only)
-        found = pool.map(each, settings, range(1, len(settings) + 1), chunksize=15)
-        return pd.DataFrame([row for rows in found for row in rows])
+    seeded = enumerate(tqdm(settings, leave=False, disable=None), 1)
+    return pd.DataFrame([row for seed, setting in seeded for row in measure(setting, seed, runs, intervals, only)])
 
 
 def coverage_table(found):
