@@ -111,12 +111,11 @@ def read_entries(
     found = found or survey(columns, spec)
     if isinstance(found, Measurements):
         scale = Scale(None, None, spec.level or number_level(FEW_CODES + 1, found.whole))
-        return Entries(found.grid, Codebook(scale, frozenset(map(meaning, spec.na_values))))
+        return Entries(found.grid, Codebook(scale, frozenset(map(meaning, spec.na_values))), _dtype(columns, scale))
     orders = [column.values.categories.tolist() for column in columns if getattr(column.values, "ordered", False)]
     order = _common_order(orders) if orders and spec.categories is None else None
     book = make_codebook(found.distinct, spec, order, ordinal=bool(orders))
-    dtype = pd.CategoricalDtype(pd.Index(book.scale.labels, tupleize_cols=False), ordered=True) if orders else None
-    return Entries(found.encode(book), book, dtype)
+    return Entries(found.encode(book), book, _dtype(columns, book.scale))
 
 
 def read_gold(column: Column, book: Codebook) -> Array:
@@ -131,6 +130,23 @@ def read_gold(column: Column, book: Codebook) -> Array:
             "Correct it, or mark it as unknown with na_values=[...]."
         )
     return lookup.take(codes)
+
+
+def _dtype(columns: Sequence[Column], scale: Scale) -> Any:
+    """The dtype in which labels go back to the user: the columns' own, where they share one that suits the labels."""
+    dtypes = [column.values.dtype for column in columns]
+    first, labels = dtypes[0], scale.labels
+    ordered = any(getattr(dtype, "ordered", False) for dtype in dtypes)
+    if labels is not None and (ordered or all(isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes)):
+        return pd.CategoricalDtype(pd.Index(labels, tupleize_cols=False), ordered)
+    if any(dtype != first for dtype in dtypes) or isinstance(first, pd.CategoricalDtype):
+        return None
+    if first.kind in "biuf":
+        return first if first != np.float16 and (labels is None or scale.positions is not None) else None
+    if labels is None:
+        return None
+    texts = first.kind == "U" and all(isinstance(label, str) for label in labels)
+    return first if texts or first == np.dtype(object) or isinstance(first, pd.StringDtype) else None
 
 
 def _factor(column: Column, spec: Spec) -> Factored:
@@ -195,7 +211,7 @@ def _common_order(orders: list[list[Any]]) -> list[Any]:
     if len(merged) == len(spelling):
         return [spelling[key] for key in merged]
     if all(map(is_number, spelling)):
-        return sorted(spelling)  # type: ignore[type-var]
+        return sorted(spelling)
     other = next(order for order in orders if order != orders[0])
     raise AgreementError(
         f"The ordered Categoricals do not settle on one order: [{show(orders[0])}] against [{show(other)}]. "

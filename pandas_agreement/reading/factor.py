@@ -102,7 +102,7 @@ def _by_bytes(values: Values) -> Factored | None:
             bounds = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * np.dtype(width).itemsize)
             # Overlapping windows, one at each byte. The last rows have no full window and are left for hashing.
             windows: Array = np.ndarray(data.size - span + 1, f"V{span}", data, strides=(1,))
-            n_safe = min(int(bounds.searchsorted(width(len(windows)))), len(chunk))
+            n_safe = min(int(bounds.searchsorted(np.array(len(windows), width))), len(chunk))
             for start in range(0, n_safe, _RUN):
                 stop = min(start + _RUN, n_safe)
                 first = bounds[start:stop]

@@ -34,12 +34,12 @@ def tidy(value: Any) -> Hashable:
     if isinstance(value, int):
         return value
     if isinstance(value, np.bool_ | np.integer) and not isinstance(value, np.timedelta64):
-        return value.item()  # type: ignore[no-any-return]
+        return value.item()
     if isinstance(value, COLLECTIONS):
         return frozenset(member for member in map(tidy, value) if member is not None)
     if not isinstance(value, Hashable):
         raise AgreementError(f"{value!r} cannot be a rating. Use numbers, text, or sets or lists of labels.")
-    if pd.isna(value):  # type: ignore[call-overload]
+    if pd.isna(value):
         return None
     if isinstance(value, Real | Decimal) and not isinstance(value, np.timedelta64):
         return _plain(float(value))

@@ -31,11 +31,11 @@ def misreading(table: Table) -> str | None:
         )
     top = table.frame.head(_TOP_ROWS)
     if len(table.names) == 1:
-        cells = [cell for cell in top.iloc[:, 0].tolist() if isinstance(cell, str)]
+        lines = [cell for cell in top.iloc[:, 0].tolist() if isinstance(cell, str)]
         for mark, argument in _SEPARATORS.items():
             in_header = mark in str(table.names[0])
             if (in_header and mark in ";\t|") or (
-                cells and 2 * sum(mark in cell for cell in cells) > len(cells) and (in_header or mark != " ")
+                lines and 2 * sum(mark in line for line in lines) > len(lines) and (in_header or mark != " ")
             ):
                 return (
                     f"The frame has the single column {table.names[0]!r}, with {mark!r} between its fields. Read the "

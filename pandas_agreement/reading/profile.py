@@ -22,6 +22,7 @@ class Profile:
     def __init__(self, column: Column, absent: set[Hashable]) -> None:
         self.name, values = column
         self._absent = absent
+        self.distinct: set[Any] = set()
         self.cells = self._meanings(sample(values, SAMPLE))
         """What the sampled cells mean, with None for a gap. The same rows in every column."""
         self.values = [cell for cell in self.cells if cell is not None] if None in self.distinct else self.cells
@@ -36,6 +37,8 @@ class Profile:
             self.cells = [cell if is_number(cell) else None for cell in self.cells]
             self.values = list(filter(is_number, self.values))
             self.distinct = set(self.values)
+        self.low: float
+        self.high: float
         self.low, self.high = (min(self.distinct), max(self.distinct)) if self.is_numeric else (0, 0)
 
     def _meanings(self, values: Any) -> list[Any]:
@@ -52,7 +55,7 @@ class Profile:
                     key = meaning(cell)
                     known[cell] = None if key in self._absent or (looks_missing(key) and key != "-") else key
                 cells[place] = known[cell]
-        self.distinct: set[Any] = set(cells)
+        self.distinct = set(cells)
         return cells
 
     @property

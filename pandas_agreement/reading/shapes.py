@@ -90,7 +90,7 @@ def _check_header(profiles: list[Profile], spec: Spec) -> None:
     )
     keys = list(map(meaning, headers))
     low, high = min(profile.low for profile in profiles), max(profile.high for profile in profiles)
-    if any(is_number(key) and not 2 * low - high <= key <= 2 * high - low for key in keys):  # type: ignore[operator]
+    if any(is_number(key) and not 2 * low - high <= key <= 2 * high - low for key in keys):
         return
     if len(set(headers)) < len(headers) and headers != [profile.name for profile in profiles]:
         raise AgreementError(advice)

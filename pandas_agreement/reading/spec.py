@@ -81,7 +81,7 @@ class Table:
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
-        self.names: list[Hashable] = frame.columns.tolist()
+        self.names: list[Any] = frame.columns.tolist()
         self.levels = [name for name in frame.index.names if name is not None]
         self._places: dict[Hashable, list[int]] = {}
         for place, name in enumerate(self.names):

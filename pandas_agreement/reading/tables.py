@@ -57,7 +57,7 @@ def read_crosstab(table: Table, spec: Spec) -> Dataset:
     frame = table.frame
     by = table.claim("by", spec.by)
     columns = _category_columns(table)
-    index = frame.index
+    index: Any = frame.index
     for column in by:
         if column.name not in table.names and index.nlevels > 1:
             index = index.droplevel(column.name)

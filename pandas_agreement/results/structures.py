@@ -126,7 +126,7 @@ def _subjects(
     times = study.weight if expand else None
     if times is not None:
         size = times.sum() * width if width is not None else times @ np.maximum(study.cells.sizes, 1)
-        DENSE_TABLE.check(size, task, "Pass expand=False for a column of frequencies instead of repeated rows.")
+        DENSE_TABLE.check(float(size), task, "Pass expand=False for a column of frequencies instead of repeated rows.")
         study = replace(study.take(np.arange(study.n_subjects).repeat(times.astype(np.intp))), weight=None)
     elif width is not None:
         _check_table(study.n_subjects * width, task)
@@ -140,7 +140,7 @@ def _check_table(size: int, task: str) -> None:
 
 
 def _subject_piece(
-    study: Study, keys: pd.DataFrame, subject: Array, extra: Mapping[str, Any], body: pd.DataFrame
+    study: Study, keys: pd.DataFrame, subject: Array, extra: Mapping[Any, Any], body: pd.DataFrame
 ) -> _Piece:
     if study.weight is not None:
         body = body.set_axis(body.columns.astype(object), axis=1)
@@ -156,7 +156,9 @@ def _turns(cells: Sparse) -> Array:
 
 
 def _categories(variable: Variable, study: Study) -> pd.Index[Any]:
-    return pd.Index(study.scale.labels, dtype=variable.dtype, tupleize_cols=False)  # type: ignore[arg-type]
+    ordered = getattr(variable.dtype, "ordered", False)
+    assert study.scale.labels is not None
+    return pd.Index(study.scale.labels, dtype=variable.dtype if ordered else None, tupleize_cols=False)
 
 
 def _labels(variable: Variable, study: Study, entry: Array) -> Any:
