@@ -12,6 +12,7 @@ import pandas as pd
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.patterns import condense
 from pandas_agreement.encoded.study import Source
+from pandas_agreement.reading.codebook import Codebook
 
 Layout: TypeAlias = Literal["wide", "long", "counts", "crosstab", "findings"]
 
@@ -26,6 +27,8 @@ class Variable:
     """The pandas dtype that labels go back to the user in, or None to infer it."""
     gold: Array | None = None
     """Each subject's known answer as a float (a code if the scale is coded): NaN if none, -1 if off the scale."""
+    book: Codebook | None = None
+    """How the ratings were encoded, so that the partitions of a Dask frame can be encoded alike."""
 
     @cached_property
     def patterns(self) -> Source:

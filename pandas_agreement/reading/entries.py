@@ -109,6 +109,8 @@ def read_entries(
     columns: Sequence[Column], spec: Spec, found: WholeNumbers | Labels | Measurements | None = None
 ) -> Entries:
     found = found or survey(columns, spec)
+    if spec.whole:
+        return spec.whole.entries(columns, found)
     if isinstance(found, Measurements):
         scale = Scale(None, None, spec.level or number_level(FEW_CODES + 1, found.whole))
         return Entries(found.grid, Codebook(scale, frozenset(map(meaning, spec.na_values))), _dtype(columns, scale))

@@ -123,6 +123,8 @@ def listed_variable(
 
 def _chosen(everyone: Key, spec: Spec) -> Key:
     """The raters named in `raters=`, in that order. The rows of others get -1."""
+    if spec.whole:
+        return spec.whole.rater_key(everyone)
     if spec.raters is None:
         return everyone
     known = {name: place for place, name in enumerate(everyone.labels.tolist())}

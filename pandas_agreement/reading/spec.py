@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pandas_agreement.encoded.scale import LEVELS, Level
 from pandas_agreement.errors import AgreementError, require_choice, unknown
+
+if TYPE_CHECKING:
+    from pandas_agreement.reading.whole import Whole
 
 Names: TypeAlias = Hashable | Iterable[Hashable]
 Values: TypeAlias = Any
@@ -34,6 +37,8 @@ class Spec:
     categories: Iterable[Any] | None = None
     na_values: Any = None
     doubts: list[str] = field(default_factory=list)
+    whole: Whole | None = None
+    """Set for one partition of a Dask frame, whose scale, raters and looks have been judged already."""
 
     def __post_init__(self) -> None:
         if self.level is not None:

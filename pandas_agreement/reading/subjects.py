@@ -78,7 +78,7 @@ class Subjects:
         gold = None
         if column := self._roles.gold:
             gold = self._one_each(read_gold(column.take(self.kept), book), "gold answer", column)
-        return Variable(name, study, dtype, gold)
+        return Variable(name, study, dtype, gold, book)
 
     def rows(self, rater: Array | None = None) -> Rows:
         frame = self._table.frame

@@ -33,7 +33,8 @@ def read_count_table(table: Table, spec: Spec) -> Dataset:
     arrays = [read_counts(column, table, "Counts", advice) for column in columns]
     shifted = shift_small_range(arrays)
     counts = np.maximum(shifted.codes, 0) if shifted and not shifted.low else np.nan_to_num(stack(arrays), copy=False)
-    refuse_count_extras(table, roles, [column.name for column in columns], counts, spec)
+    if not spec.whole:
+        refuse_count_extras(table, roles, [column.name for column in columns], counts, spec)
     subjects = Subjects(table, roles, spec, lambda: np.asarray(counts.any(0)), one_a_row=True)
     if subjects.of_row is not None:
         row = np.argmax(np.bincount(subjects.of_row)[subjects.of_row] > 1)
