@@ -120,8 +120,9 @@ class Cleaner:
         if rows.rater is not None:
             company = self._company()[1]
             score = RaterAgreement(company.answers, company).estimate[0]
-            group = np.append(np.broadcast_to(self.study.subject_group, self.study.n_subjects), -1)[rows.subject]
-            columns["rater_agreement"] = at_rows(score, company.roster.find(group, rows.rater))
+            group = self.study.group
+            judge = rows.rater if group is None else company.roster.find(np.append(group, -1)[rows.subject], rows.rater)
+            columns["rater_agreement"] = at_rows(score, judge)
         return columns
 
     def _company(self) -> tuple[Study, Company]:

@@ -7,22 +7,17 @@ ratings less one, and E sums those between all ratings. A subject with two rater
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import BLOCK, Array, ranges, sum_by
-from pandas_agreement.encoded.cells import Sparse
 from pandas_agreement.limits import RANKS_WITHOUT_RATER
-from pandas_agreement.statistics.cleaning.bags import as_table, sparse_rows
 from pandas_agreement.statistics.cleaning.company import Company
-from pandas_agreement.statistics.cleaning.consensus import votes
+from pandas_agreement.statistics.cleaning.midranks import centred_ranks, is_ordinal
+from pandas_agreement.statistics.cleaning.reranked import within_without
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 from pandas_agreement.statistics.kappa.chance_models import ALPHA
-from pandas_agreement.statistics.kappa.distances import Squared, expect
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from pandas_agreement.statistics.kappa.distances import Categorical, Nominal, expect
 
 TOO_MANY_RANKS = (
     "alpha_without is left out, as ranking so many distinct values anew for each rater would take too long. "
@@ -32,27 +27,34 @@ TOO_MANY_RANKS = (
 
 def alpha_without(company: Company) -> Array | None:
     """For each judge. None if the level is ordinal and both exact ways are past the limit."""
-    if not (isinstance(company.distance, Squared) and company.distance.of_ranks):
+    if not is_ordinal(company.asked):
         return _by_subtraction(company)
     study, roster = company.study, company.roster
-    anew = sum_by(np.broadcast_to(study.cell_group, study.cells.n_cells), None, study.n_groups)[roster.group].sum()
-    by_table = roster.size * study.coded().scale.size ** 2
+    group, size = np.broadcast_to(study.subject_group, study.n_subjects), study.coded().scale.size
+    anew = sum_by(group, study.cells.sizes, study.n_groups)[roster.group].sum()
+    # One group's table of coincidences serves all judges in a matrix product, whose steps are far cheaper.
+    by_table = size**2 * (roster.size if study.group is not None else 16 + roster.size / 64)
     if min(anew, by_table) > RANKS_WITHOUT_RATER.most:
         return None
-    return _by_coincidences(company) if 0 < by_table <= anew else _recomputed(company, np.arange(roster.size))
+    if not 0 < by_table <= anew:
+        return _recomputed(company, np.arange(roster.size))
+    counted = isinstance(company.distance, Categorical)
+    return _by_reranking(company if counted else Company(study.coded(), Nominal("", size), roster))
+
+
+def _margins_left(company: Company) -> Array:
+    left, lost = company.pooled(company.own_margins) - company.own_margins, company.n_others == 1
+    if lost.any():
+        left -= company.others.margins(lost[company.subject] * (1.0 if company.weight is None else company.weight))
+    return np.asarray(left)
 
 
 def _by_subtraction(company: Company) -> Array:
-    answers, distance, n_others = company.answers, company.distance, company.n_others
-    before, lost = company.total / n_others, n_others == 1
-    after = np.where(lost, 0, company.rest / (n_others - 1))
-    within = company.pooled(answers.sum(company.apart)) - answers.sum(before - after)
-    whole = company.pooled(company.own_margins)
-    left = whole - company.own_margins
-    if lost.any():
-        left -= company.others.margins(
-            company.judge, lost * (1.0 if answers.weight is None else answers.weight), len(left)
-        )
+    distance, n_others, left = company.distance, company.n_others, _margins_left(company)
+    apart = company.answers.sum(company.apart)
+    # The rater's pairs go, in both orders, and the others' pairs are divided among one rating fewer.
+    gain = company.among_others(np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
+    within, whole = company.pooled(apart) - 2 * apart + gain, company.pooled(company.own_margins)
     n, between = distance.mass(left), expect(distance.toward(left), left)
     alpha = np.where(n > 1, 1 - (n - 1) * np.maximum(within, 0) / between, np.nan)
     # Where one rater holds nearly all the variation, what subtraction leaves is mostly rounding.
@@ -61,59 +63,13 @@ def _by_subtraction(company: Company) -> Array:
     return np.where(np.isfinite(alpha), alpha, np.nan)
 
 
-def _by_coincidences(company: Company) -> Array:
-    """Ordinal alpha, whose midranks move when a rater leaves. Each judge's changes to the coincidences are sparse."""
-    study, n_judges = company.study.coded(), company.roster.size
-    cells, size, cast = study.cells.listed(), study.scale.size, votes(study)
-    weight = np.ones(study.n_subjects) if study.weight is None else study.weight
-    lost, counts = cells.sizes == 2, as_table(cast, size)
-    before, after = weight / (cells.sizes - 1), np.where(lost, 0, weight / (cells.sizes - 2))
-
-    def by_judge(per_subject: Array, column: Array = company.cell_judge, width: int = n_judges) -> csr_array:
-        values = per_subject[cells.subject] * (1.0 if cells.count is None else cells.count)
-        return sparse_rows(values, column, cells.starts, width).T.tocsr()
-
-    label = company.cell_judge * size + cells.entry
-    own = study.sum_cells(label, None, n_judges * size).reshape(n_judges, size)
-    left = company.pooled(own) - study.sum_cells(label, cells.spread(~lost), own.size).reshape(own.shape)
-    left -= (by_judge(weight * lost) @ counts).toarray()
+def _by_reranking(company: Company) -> Array:
+    """Ordinal alpha, whose midranks move when a rater leaves. The company's margins count labels."""
+    left = _margins_left(company)
     left[left < 1e-7] = 0
-    n, rank = left.sum(1), left.cumsum(1) - left / 2
-    rank -= n[:, None] / 2
-
-    def spanned(table: csr_array) -> Array:
-        """Each judge's row of counts of pairs of labels, times the squared differences of its ranks."""
-        table = table.tocoo()
-        first, second = np.divmod(table.col, size)
-        return sum_by(table.row, table.data * (rank[table.row, first] - rank[table.row, second]) ** 2, n_judges)
-
-    pairs, within = _label_pairs(cast, size), np.zeros(n_judges)
-    if company.readings is not None:
-        # A rater's own replicates are not pairs, neither in the subject nor in what leaves with the rater.
-        repeats = _label_pairs(replace(company.readings, entry=cells.entry), size)
-        pairs -= _gathered(company.subject, np.ones(len(company.subject)), study.n_subjects) @ repeats
-        within += 2 * spanned(_gathered(company.judge, after[company.subject], n_judges) @ repeats)
-    whole = _gathered(np.broadcast_to(study.subject_group, study.n_subjects), before, study.n_groups) @ pairs
-    within += spanned(whole[company.roster.group] + by_judge(after - before) @ pairs)
-    within -= spanned((by_judge(after, label, own.size) @ counts).reshape(n_judges, size**2))
-    alpha = 1 - (n - 1) * np.maximum(within, 0) / (n * (left * rank**2).sum(1))
+    n, rank = left.sum(1), centred_ranks(left)
+    alpha = 1 - (n - 1) * np.maximum(within_without(company, rank), 0) / (n * expect(rank**2, left))
     return np.where((left > 0).sum(1) > 1, alpha, np.nan)
-
-
-def _label_pairs(cells: Sparse, size: int) -> csr_array:
-    """Subjects × labels²: the unordered pairs of each subject's cells."""
-    from scipy.sparse import csr_array  # slow to import
-
-    assert cells.count is not None
-    none = np.empty(0, np.intp)
-    left, right = np.concatenate([[none, none], *cells.pairs()], axis=1)
-    pair = cells.entry[left] * np.int64(size) + cells.entry[right]
-    return csr_array((cells.count[left] * cells.count[right], (cells.subject[left], pair)), (cells.n_subjects, size**2))
-
-
-def _gathered(key: Array, weight: Array, space: int) -> csr_array:
-    """The matrix that adds up weighted rows by key."""
-    return sparse_rows(weight, key, np.arange(len(key) + 1), space).T.tocsr()
 
 
 def _recomputed(company: Company, judges: Array) -> Array:
@@ -132,5 +88,5 @@ def _recomputed(company: Company, judges: Array) -> Array:
         kept = np.flatnonzero(cells.rater != roster.rater[judges[batch]][copy][cells.subject])
         cells = cells.pick(kept, cells.subject[kept], cells.n_subjects)
         copies = replace(copies, cells=cells, group=copy, n_groups=len(batch)).keep(cells.sizes >= 2)
-        alpha[batch] = ChanceCorrected(copies, ALPHA, company.distance).estimate[0]
+        alpha[batch] = ChanceCorrected(copies, ALPHA, company.asked).estimate[0]
     return alpha

@@ -1,59 +1,165 @@
-"""A small distribution of ratings for each of many answers, in the two forms that a distance's margins take."""
+"""Ratings that go with each of many answers, summed by judge into a distance's margins.
+
+Every bag is a matrix of answers × (judges × margins) that is never written out in full: `margins` multiplies by its
+transpose, and `expect` by the matrix itself.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, narrowest, sum_by
-from pandas_agreement.encoded.cells import Sparse
+from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, sum_by
+from pandas_agreement.statistics.kappa.distances import Squared
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
-    """A distribution for each answer, as its powers from the first to the fourth × answers."""
+class Bag(ABC):
+    judge: Array
+    n_judges: int
 
-    powers: Array
+    @abstractmethod
+    def margins(self, weight: Array | None) -> Array:
+        """Judges × margins: the sum over each judge's weighted answers."""
 
-    def take(self, answers: Array) -> Moments:
-        return Moments(self.powers.take(answers, axis=1))
+    @abstractmethod
+    def expect(self, functions: Array) -> Array:
+        """For each answer, its judge's function summed over the bag. The array is new."""
 
-    def margins(self, slot: Array, weight: Array | None, n_slots: int) -> Array:
-        rows = [weight, *(self.powers if weight is None else self.powers * weight)]
-        return np.stack([sum_by(slot, row, n_slots) for row in rows], -1)
-
-    def expect(self, functions: Array, slot: Array) -> Array:
-        """The mean, for each answer, of its slot's function."""
-        constant, linear, square = (functions[:, power].take(slot) for power in range(3))
-        return np.asarray(constant + linear * self.powers[0] + square * self.powers[1])
+    @abstractmethod
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Bag:
+        """The bags of these answers, under new judges."""
 
 
 @dataclass(frozen=True, eq=False)
-class Shares:
-    """A distribution for each answer, as sparse answers × categories."""
+class Label(Bag):
+    """One category for each answer."""
+
+    code: Array
+    width: int
+
+    @cached_property
+    def _key(self) -> Array:
+        key = self.judge * self.width
+        key += self.code
+        return key
+
+    def margins(self, weight: Array | None) -> Array:
+        return sum_by(self._key, weight, self.n_judges * self.width).reshape(self.n_judges, self.width)
+
+    def expect(self, functions: Array) -> Array:
+        return functions.take(self._key)
+
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Bag:
+        return Label(judge, n_judges, self.code[answers], self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class Value(Bag):
+    """One number for each answer."""
+
+    value: Array
+
+    def margins(self, weight: Array | None) -> Array:
+        return power_sums(self.judge, self.value, weight, self.n_judges)
+
+    def expect(self, functions: Array) -> Array:
+        total = functions[:, 2].take(self.judge)
+        for power in 1, 0:
+            total *= self.value
+            total += functions[:, power].take(self.judge)
+        return total
+
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Bag:
+        return Value(judge, n_judges, self.value[answers])
+
+
+@dataclass(frozen=True, eq=False)
+class DenseRows(Bag):
+    """A row of a table of margins for each answer."""
+
+    table: Array
+    row: Array
+
+    def margins(self, weight: Array | None) -> Array:
+        from scipy.sparse import coo_array  # slow to import
+
+        weight = np.ones(len(self.row)) if weight is None else weight
+        return np.asarray(coo_array((weight, (self.judge, self.row)), (self.n_judges, len(self.table))) @ self.table)
+
+    def expect(self, functions: Array) -> Array:
+        total, step = np.empty(len(self.row)), BLOCK // (2 * self.table.shape[1] + 1) + 1
+        for start in range(0, len(total), step):
+            run = slice(start, start + step)
+            np.einsum("ij,ij->i", self.table.take(self.row[run], 0), functions.take(self.judge[run], 0), out=total[run])
+        return total
+
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Bag:
+        return DenseRows(judge, n_judges, self.table, self.row[answers])
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRows(Bag):
+    """Answers × categories."""
 
     table: csr_array
 
-    def take(self, answers: Array) -> Shares:
-        return Shares(self.table[answers])
-
-    def margins(self, slot: Array, weight: Array | None, n_slots: int) -> Array:
-        sums = self._by_slot(slot, n_slots).T @ (np.ones(len(slot)) if weight is None else weight)
-        return np.asarray(sums).reshape(n_slots, self.table.shape[1])
-
-    def expect(self, functions: Array, slot: Array) -> Array:
-        return np.asarray(self._by_slot(slot, len(functions)) @ functions.ravel())
-
-    def _by_slot(self, slot: Array, n_slots: int) -> csr_array:
+    @cached_property
+    def _matrix(self) -> csr_array:
         table, width = self.table, self.table.shape[1]
-        column = (slot * width).astype(table.indices.dtype).repeat(np.diff(table.indptr))
+        column = (self.judge * width).astype(table.indices.dtype).repeat(np.diff(table.indptr))
         column += table.indices
-        return sparse_rows(table.data, column, table.indptr, n_slots * width)
+        return sparse_rows(table.data, column, table.indptr, self.n_judges * width)
+
+    def margins(self, weight: Array | None) -> Array:
+        sums = self._matrix.T @ (np.ones(len(self.judge)) if weight is None else weight)
+        return np.asarray(sums).reshape(self.n_judges, self.table.shape[1])
+
+    def expect(self, functions: Array) -> Array:
+        return np.asarray(self._matrix @ functions.ravel())
+
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Bag:
+        return SparseRows(judge, n_judges, self.table[answers])
+
+
+@dataclass(frozen=True, eq=False)
+class Others(Bag):
+    """The mean of the other answers to the same subject, as everyone's less the judge's own."""
+
+    everyone: Bag
+    own: Bag
+    share: Array
+    """One over the number of other answers."""
+
+    def margins(self, weight: Array | None) -> Array:
+        share = self.share if weight is None else self.share * weight
+        return np.asarray(self.everyone.margins(share) - self.own.margins(share))
+
+    def expect(self, functions: Array) -> Array:
+        total = self.everyone.expect(functions)
+        total -= self.own.expect(functions)
+        total *= self.share
+        return total
+
+    def take(self, answers: Array, judge: Array, n_judges: int) -> Others:
+        everyone, own = (bag.take(answers, judge, n_judges) for bag in (self.everyone, self.own))
+        return replace(self, judge=judge, n_judges=n_judges, everyone=everyone, own=own, share=self.share[answers])
+
+
+def power_sums(key: Array, value: Array, weight: Array | None, space: int) -> Array:
+    """A squared distance's margins for each key."""
+    sums, term = [sum_by(key, weight, space)], np.ones(len(key)) if weight is None else weight.astype(float)
+    for _ in range(1, Squared.width):
+        term *= value
+        sums.append(sum_by(key, term, space))
+    return np.stack(sums, -1)
 
 
 def sparse_rows(values: Array, column: Array, starts: Array, width: int) -> csr_array:
@@ -62,9 +168,3 @@ def sparse_rows(values: Array, column: Array, starts: Array, width: int) -> csr_
     index = np.promote_types(narrowest(max(len(values), width)), np.int32)
     places = (column.astype(index, copy=False), starts.astype(index, copy=False))
     return csr_array((values, *places), shape=(len(starts) - 1, width))
-
-
-def as_table(cast: Sparse, width: int) -> csr_array:
-    """Votes as subjects × categories."""
-    assert cast.count is not None
-    return sparse_rows(cast.count, cast.entry, cast.starts, width)

@@ -9,8 +9,8 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
 from pandas_agreement.encoded.numbers import Extent, centred
-from pandas_agreement.encoded.patterns import count_categories
 from pandas_agreement.encoded.study import Study, in_memory
+from pandas_agreement.statistics.cleaning.votes import votes
 
 # Replicates count in fractions, whose sums are equal only to rounding.
 TIE = 1e-9
@@ -24,12 +24,6 @@ class Verdict(NamedTuple):
     labels: Array | None
     confidence: Array
     tied: Array
-
-
-def votes(study: Study) -> Sparse:
-    """How often each subject got each of its labels, in the scale's order."""
-    coded = study.coded()
-    return count_categories(coded.cells, coded.scale.size).listed()
 
 
 def majority(study: Study) -> Verdict:

@@ -33,15 +33,14 @@ class RaterAgreement(RatioEstimator):
     def __init__(self, answers: Study, company: Company) -> None:
         super().__init__(answers)
         self.company, self.distance, self.weighting = company, company.distance, company.distance.name
-        self._own, self._others, self._apart = company.own, company.others, company.apart
+        self._others, self._apart = company.others, company.apart
         self._judge, self.n = answers.subject_group, answers.group_sizes
         if answers is company.answers:
-            own = company.own_margins
+            own, others = company.own_margins, company.others_margins
         else:
             drawn = answers.cells.entry[0]
-            self._own, self._others, self._apart = self._own.take(drawn), self._others.take(drawn), self._apart[drawn]
-            own = self._own.margins(self._judge, answers.weight, answers.n_groups)
-        others = self._others.margins(self._judge, answers.weight, answers.n_groups)
+            self._others, self._apart = self._others.take(drawn, self._judge, answers.n_groups), self._apart[drawn]
+            own, others = self._others.own.margins(answers.weight), self._others.margins(answers.weight)
         self._shares, self._others_shares = (sums / np.maximum(self.n, 1)[:, None] for sums in (own, others))
         self._toward_others = self.distance.toward(self._others_shares)
         self.observed = answers.mean(self._apart)
@@ -58,15 +57,19 @@ class RaterAgreement(RatioEstimator):
 
     def terms(self) -> tuple[Array, Array]:
         unit = self.expected[:, None]
-        y = self._own.expect(self._toward_others / unit, self._judge)
-        y += self._others.expect(self._toward_own / unit, self._judge) - 1
-        return self._apart / self.expected[self._judge] - (1 - self.estimate[0])[self._judge] * y, y
+        y = self._others.expect(self._toward_own / unit)
+        y += self._others.own.expect(self._toward_others / unit)
+        y -= 1
+        r = (-self.observed)[self._judge]
+        r *= y
+        r += self._apart
+        r /= self.expected[self._judge]
+        return r, y
 
     @cached_property
     def _among_others(self) -> Array:
         """The mean distance between two colleagues drawn, with replacement, from one of the judge's subjects."""
-        company = self.company
-        return self.study.mean(company.rest / company.n_others**2)
+        return np.asarray(self.company.among_others(self.company.n_others**-2) / self.n)
 
     @cached_property
     def populations(self) -> Populations:

@@ -7,7 +7,8 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.limits import DENSE_TABLE
-from pandas_agreement.statistics.cleaning.consensus import votes
+from pandas_agreement.statistics.cleaning.midranks import tabulated
+from pandas_agreement.statistics.cleaning.votes import votes
 from pandas_agreement.statistics.kappa.distances import Distance, expect
 
 
@@ -15,9 +16,11 @@ class SubjectAgreement:
     """By subject, and NaN for one with fewer than two ratings."""
 
     def __init__(self, study: Study, distance: Distance) -> None:
-        self._paired, self._distance = study.cells.sizes >= 2, distance
-        self._study = in_memory(distance.prepare(study.keep(self._paired)), "A table of subjects")
-        self._within = distance.within(self._study)
+        self._paired = study.cells.sizes >= 2
+        study = study.keep(self._paired)
+        self._distance = tabulated(study, distance)
+        self._study = in_memory(self._distance.prepare(study), "A table of subjects")
+        self._within = self._distance.within(self._study)
 
     def agreement(self) -> Array:
         return self._restored(1 - self._within)

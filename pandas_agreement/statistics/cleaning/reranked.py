@@ -1,0 +1,87 @@
+"""The squared differences of ranks within subjects, for each judge under its own ranks and without its answers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.cells import Sparse
+from pandas_agreement.statistics.cleaning.bags import sparse_rows
+from pandas_agreement.statistics.cleaning.company import Company
+from pandas_agreement.statistics.cleaning.votes import votes
+from pandas_agreement.statistics.kappa.distances import expect
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def within_without(company: Company, rank: Array) -> Array:
+    """The sum over unordered pairs, each over its subject's ratings less one. `rank` is judges × labels."""
+    study, others, n_others = company.study, company.others, company.n_others
+    weight = 1.0 if study.weight is None else study.weight
+    # The others' pairs add up to their variance times their number squared, and gain weight as the judge leaves.
+    gain = np.where(n_others > 1, n_others / (n_others - 1), 0)
+    mean, answer_gain = others.expect(rank), gain[company.subject]
+    product = others.own.expect(2 * rank)
+    product -= answer_gain * mean
+    product *= mean
+    if np.ptp(gain) == 0:
+        gained = gain[0] * company.others_margins
+    else:
+        gained = others.margins(answer_gain if company.weight is None else answer_gain * company.weight)
+    change = company.answers.sum(product) + expect(rank**2, gained - company.others_margins - company.own_margins)
+    if company.readings is not None:
+        change -= _replicates(company, company.readings, rank, weight / n_others, weight * gain / n_others**2)
+    return np.asarray(_whole(company, rank, weight / n_others) + change)
+
+
+def _whole(company: Company, rank: Array, weight: Array) -> Array:
+    """Over all subjects of the judge's group."""
+    study, table = company.study, company.table
+    if study.group is not None:
+        pairs = _gathered(study.group, weight, study.n_groups) @ _label_pairs(votes(study), rank.shape[1])
+        return _spanned(pairs[company.roster.group], rank)
+    together = table.T @ (_rows(weight, np.arange(len(weight)), len(weight)) @ table)
+    together = together if isinstance(together, np.ndarray) else together.toarray()
+    return expect(rank, rank @ (np.diag(together.sum(0)) - together))
+
+
+def _replicates(company: Company, readings: Sparse, rank: Array, weight: Array, gain: Array) -> Array:
+    """What the other sums hold of pairs of one rater's own replicates, which are no pairs."""
+    study, subject, n_judges = company.study, company.subject, company.roster.size
+    repeats = _label_pairs(readings, rank.shape[1])
+    group = np.broadcast_to(study.subject_group, study.n_subjects)[subject]
+    gained = _gathered(company.judge, gain[subject], n_judges)
+    of_subject = _rows(np.ones(len(subject)), subject, study.n_subjects)
+    pairs = (_gathered(group, weight[subject], study.n_groups) @ repeats)[company.roster.group]
+    return _spanned(pairs + (gained @ of_subject) @ (of_subject.T @ repeats) - gained @ repeats, rank)
+
+
+def _spanned(pairs: csr_array, rank: Array) -> Array:
+    """Each judge's row of counts of pairs of labels, times the squared differences of its ranks."""
+    listed = pairs.tocoo()
+    judge, (first, second) = listed.row, np.divmod(listed.col, rank.shape[1])
+    return sum_by(judge, listed.data * (rank[judge, first] - rank[judge, second]) ** 2, len(rank))
+
+
+def _label_pairs(cells: Sparse, size: int) -> csr_array:
+    """Subjects × labels²: the unordered pairs of each subject's cells."""
+    from scipy.sparse import csr_array  # slow to import
+
+    assert cells.count is not None
+    none = np.empty(0, np.intp)
+    left, right = np.concatenate([[none, none], *cells.pairs()], axis=1)
+    pair = cells.entry[left].astype(np.int64) * size + cells.entry[right]
+    return csr_array((cells.count[left] * cells.count[right], (cells.subject[left], pair)), (cells.n_subjects, size**2))
+
+
+def _rows(weight: Array, key: Array, space: int) -> csr_array:
+    """A row for each key, with its weight in the key's column."""
+    return sparse_rows(weight, key, np.arange(len(key) + 1), space)
+
+
+def _gathered(key: Array, weight: Array, space: int) -> csr_array:
+    """The matrix that adds up weighted rows by key."""
+    return _rows(weight, key, space).T.tocsr()
