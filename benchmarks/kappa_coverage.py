@@ -17,7 +17,7 @@ import pandas as pd
 from tqdm import tqdm
 
 import pandas_agreement
-from benchmarks.simulate import MODELS, SHARES, Setting
+from benchmarks.simulate import MODELS, SCALES, Setting
 
 KAPPAS = {
     "cohen_kappa": {"a": "r0", "b": "r1"},
@@ -34,6 +34,9 @@ STRENGTHS = (0.2, 0.5, 0.8, 0.95)
 
 def calls(setting):
     """(method, variant, options) for everything that suits the setting."""
+    if setting.scale == "continuous":
+        yield from (("krippendorff_alpha", level, {"level": level}) for level in ("ordinal", "interval"))
+        return
     ordered = setting.scale == "5 ordinal"
     for (method, options), weights in product(KAPPAS.items(), ("linear", "quadratic") if ordered else (None,)):
         if setting.raters == 2 or "a" not in options:
@@ -78,7 +81,7 @@ def measure(setting, seed, runs, intervals, only):
 
 
 def grid(strengths=STRENGTHS, models=MODELS, sizes=((20, 1), (50, 1), (200, 1))):
-    combinations = product(models, SHARES, strengths, (2, 3, 6), sizes, (0.0, 0.2))
+    combinations = product(models, SCALES, strengths, (2, 3, 6), sizes, (0.0, 0.2))
     return [
         Setting(model, scale, strength, raters, subjects, gaps, cluster_size)
         for model, scale, strength, raters, (subjects, cluster_size), gaps in combinations

@@ -12,6 +12,7 @@ SHARES = {
     "4 nominal": [0.4, 0.3, 0.2, 0.1],
     "5 ordinal": [0.1, 0.2, 0.3, 0.25, 0.15],
 }
+SCALES = (*SHARES, "continuous")
 MODELS = ("copy", "latent", "biased")
 
 
@@ -22,6 +23,7 @@ class Setting:
     Under `copy`, a rater reports the subject's true category with probability sqrt(strength), and otherwise draws
     from the category shares, which makes kappa equal to `strength`. Under `latent`, raters cut normal scores that
     correlate by `strength`. Under `biased` they also differ in strictness, by up to half a standard deviation.
+    On the continuous scale, the scores are reported uncut.
     """
 
     model: str
@@ -35,7 +37,9 @@ class Setting:
     def frame(self, runs, rng):
         """`runs` independent studies, one under the other, with the columns `run` and `cluster`."""
         n = runs * self.subjects
-        ratings = self._categories(n, rng) + 1
+        ratings = self._scores(n, rng)
+        if self.scale in SHARES:
+            ratings = np.searchsorted(ndtri(np.cumsum(SHARES[self.scale])[:-1]), ratings) + 1
         if self.gaps:
             ratings = np.where(rng.random(ratings.shape) < self.gaps, np.nan, ratings)
         frame = pd.DataFrame(ratings, columns=self.rater_names)
@@ -46,21 +50,20 @@ class Setting:
             raters=self.rater_names,
             by="run",
             cluster="cluster" if self.cluster_size > 1 else None,
-            categories=list(range(1, len(SHARES[self.scale]) + 1)),
+            categories=list(range(1, len(SHARES[self.scale]) + 1)) if self.scale in SHARES else None,
         )
 
     @property
     def rater_names(self):
         return [f"r{rater}" for rater in range(self.raters)]
 
-    def _categories(self, n, rng):
-        cuts = ndtri(np.cumsum(SHARES[self.scale])[:-1])
+    def _scores(self, n, rng):
         truth, noise = self._clustered(n, 1, 0.5, rng), self._clustered(n, self.raters, 0.3, rng)
         if self.model == "copy":
             copies = self._clustered(n, self.raters, 0.3, rng) < ndtri(np.sqrt(self.strength))
-            return np.searchsorted(cuts, np.where(copies, truth, noise))
+            return np.where(copies, truth, noise)
         strictness = np.linspace(-0.25, 0.25, self.raters) * (self.model == "biased")
-        return np.searchsorted(cuts, np.sqrt(self.strength) * truth + np.sqrt(1 - self.strength) * noise + strictness)
+        return np.sqrt(self.strength) * truth + np.sqrt(1 - self.strength) * noise + strictness
 
     def _clustered(self, n, width, shared, rng):
         """Standard normal scores, of whose variance a cluster's subjects have the part `shared` in common."""

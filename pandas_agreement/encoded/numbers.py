@@ -1,4 +1,4 @@
-"""Ratings as numbers that are safe to square: centred within their group, or replaced by midranks."""
+"""Ratings as numbers that are safe to square: centred within their group."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table
-from pandas_agreement.encoded.ladder import Ladder
-from pandas_agreement.encoded.study import Source, Study, in_memory
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.study import Source, Study
 
 
 class Extent(NamedTuple):
@@ -48,27 +47,6 @@ def centred(source: Source, extent: Extent, unit: Array | float) -> Source:
         return study.with_values(values)
 
     return source.map(shift)
-
-
-def ranked(source: Source) -> Source:
-    """Each rating replaced by its midrank among all the ratings of its group."""
-    if isinstance(source, Study) and not (
-        source.scale.is_coded and fits_table(source.n_groups * source.scale.size, source.cells.n_cells)
-    ):
-        return source.with_values(midranks(source, source.cell_group, source.n_groups))
-    source = source.coded()
-    size, space = source.scale.size, source.n_groups * source.scale.size
-    counts = source.total(lambda study: study.sum_cells(study.cell_group * size + study.cells.entry, None, space))
-    counts = counts.reshape(source.n_groups, size)
-    rank = counts.cumsum(1) - (counts - 1) / 2
-    return source.map(lambda study: study.with_values(rank[study.cell_group, study.cells.entry]))
-
-
-def midranks(source: Source, within: Array, n_sets: int) -> Array:
-    """Each cell's weighted midrank, from 1, among the cells with the same key in `within`."""
-    study = in_memory(source, "Ranking")
-    ladder = Ladder.of(study, within, n_sets)
-    return np.asarray(ladder.midranks(study.sum_cells(ladder.step, None, ladder.n_steps))[ladder.step])
 
 
 def _extent(study: Study) -> Extent:

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
@@ -84,13 +85,27 @@ def score_limits(sample: Population, chance: Population, perfect: Population, n:
     for moment, worse, better in zip(ends, chance, perfect, strict=True):
         moment[0], moment[1] = worse, better
     end = Population(*ends)
-    step = end.ratio - sample.ratio
+    step = np.asarray(end.ratio - sample.ratio)
     cubic = _excess(sample, end, step, precision)
     # From chance agreement on down, the variance is held at its value under chance.
-    beyond = sum(cubic) <= 0
+    beyond = np.asarray(sum(cubic) <= 0)
     beyond[0] |= step[0] <= 0
     reach = np.where(beyond, np.sqrt(end.rr / precision), np.abs(step) * _root(cubic, beyond))
-    return 1 - sample.ratio - reach[0], 1 - sample.ratio + reach[1]
+    least = _allow_for_few_disagreements(sample.ratio, sample.ratio - reach[1], sampling.confidence)
+    # Where y is skewed, as the variance of measurements is, the t limit for log ρ lies further out.
+    log_reach = sampling.critical(n - 1) * np.sqrt(sample.rr * sampling.design_effect / (n - 1)) / sample.ratio
+    least = np.fmin(least, sample.ratio * np.exp(-log_reach))
+    return 1 - sample.ratio - reach[0], 1 - least
+
+
+def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence: float) -> Array:
+    """Lower the limit `least` to the Poisson one where it rests on few disagreements (Brown and others, 2001).
+
+    Their effective number is the Poisson count whose score limit is the same fraction of it.
+    """
+    fraction = least / ratio
+    count = special.ndtri((1 + confidence) / 2) ** 2 * fraction / (1 - fraction) ** 2
+    return np.asarray(np.fmin(least, ratio * special.gammaincinv(count, 1 - confidence) / count))
 
 
 def _excess(sample: Population, end: Population, step: Array, precision: Array) -> tuple[Array, ...]:

@@ -46,7 +46,7 @@ class ChanceCorrected(RatioEstimator):
             "Counting the categories of every group" + " and rater" * coefficient.by_rater,
             "Analyse fewer groups or raters at a time, or merge rare categories.",
         )
-        self._prepared = distance.prepare(source)
+        self._prepared = self._prepare(source)
         self.n, self._paired, disagreement, margins = self._prepared.total(self._first_sums)
         margins = margins.reshape(source.n_groups, self._slots, distance.width)
         self._mass = distance.mass(margins)
@@ -62,6 +62,9 @@ class ChanceCorrected(RatioEstimator):
             self.bounds = (0.0, 1.0)
         elif coefficient.counts_categories:
             self.bounds = (1 - 1 / np.minimum(self.expected, self.chance.independent().mean), 1.0)
+
+    def _prepare(self, source: Source) -> Source:
+        return self.distance.prepare(source)
 
     def _estimate(self) -> Array:
         return np.asarray(1 - self._with_replacement * self.observed / self.expected)[None]
@@ -109,9 +112,12 @@ class ChanceCorrected(RatioEstimator):
         design = [vv, ss, vv / m, v * s / m, ss / m, vv / np.maximum(m * (m - 1), 1)]
         return study.sum(np.array([r * r, r * y, y * y, *design]))
 
+    def _moment_sums(self) -> Array:
+        return self._prepared.total(self._second_sums)
+
     @cached_property
     def _moments(self) -> tuple[Population, Design]:
-        rr, ry, yy, vv, ss, vv_m, vs_m, ss_m, vv_pairs = self._prepared.total(self._second_sums) / self.n
+        rr, ry, yy, vv, ss, vv_m, vs_m, ss_m, vv_pairs = self._moment_sums() / self.n
         v = self.n / self._paired
         s = v if self.coefficient.weighs_ratings else 1.0
         design = Design(vv * v * v, ss * s * s, vv_m * v * v, vs_m * v * s, ss_m * s * s, vv_pairs * v * v)

@@ -116,6 +116,18 @@ def krippendorff_alpha(table, level):
     return 1 - observed / (sum(distance(a, b) for a, b in permutations(values, 2)) / (len(values) - 1))
 
 
+def alpha_ratio(table, level, mass):
+    """Do/De of interval or ordinal alpha in the population that has these subjects in these proportions."""
+    units = [(ratings, weight) for ratings, weight in zip(map(given, table), mass, strict=True)]
+    values = np.array([(rating, weight) for ratings, weight in units for rating in ratings])
+    place = {v: v if level == "interval" else np.sign(v - values[:, 0]) @ values[:, 1] for v in values[:, 0]}
+    observed = sum(
+        w * (place[a] - place[b]) ** 2 / (len(unit) - 1) for unit, w in units for a, b in permutations(unit, 2)
+    )
+    expected = sum(v * w * (place[a] - place[b]) ** 2 for a, v in values for b, w in values) / values[:, 1].sum()
+    return observed / expected
+
+
 def influence(statistic, n, step=1e-6):
     """How a statistic of the subjects' masses responds to each, by central differences."""
     return np.array([(statistic(1 + step * unit) - statistic(1 - step * unit)) / (2 * step) for unit in np.eye(n)])

@@ -67,6 +67,17 @@ def test_alpha_of_measurements_equals_the_definition(level, offset):
     assert result.estimate.item() == pytest.approx(slow.krippendorff_alpha(table, level), abs=1e-7)
 
 
+@pytest.mark.parametrize("level", ["ordinal", "interval"])
+@pytest.mark.parametrize("decimals", [0, 3])
+def test_alphas_standard_error_is_the_delta_methods_ranks_included(level, decimals):
+    rng = np.random.default_rng(3)
+    values = (2 * rng.normal(size=(12, 1)) + rng.normal(size=(12, 4))).round(decimals)
+    table = [[*row[:2], *(None if rng.random() < 0.3 else value for value in row[2:])] for row in values]
+    squares = (slow.influence(lambda mass: slow.alpha_ratio(table, level, mass), 12) ** 2).sum()
+    result = frame(table).agree(raters=["r0", "r1", "r2", "r3"]).krippendorff_alpha(level)
+    assert result.std_error.item() == pytest.approx(np.sqrt(squares * 12 / 11))
+
+
 @given(table=tables(gaps=True))
 def test_alpha_with_the_users_distance(table):
     def distance(a, b):

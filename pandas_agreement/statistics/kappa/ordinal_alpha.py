@@ -1,0 +1,51 @@
+"""Ordinal alpha: interval alpha of the midranks. These are estimates too, so each subject also acts through them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.ranking import Ranking
+from pandas_agreement.encoded.study import Source, Study
+from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
+
+
+class OrdinalAlpha(ChanceCorrected):
+    def _prepare(self, source: Source) -> Source:
+        self._ranking = Ranking(source)
+        ladder, counts = self._ranking.ladder, self._ranking.by_step()
+        n_ratings = np.zeros(source.n_groups) if not ladder.n_steps else ladder.total(counts, source.n_groups)
+        self._percentile = ladder.balance(counts) / np.maximum(n_ratings, 1)[ladder.sets].repeat(ladder.lengths)
+        return self._ranking.source
+
+    def _percentiles(self, study: Study) -> Study:
+        return study.with_values(self._percentile[Ranking.steps(study)])
+
+    def _first_sums(self, study: Study) -> tuple[Array, Array, Array, Array]:
+        return super()._first_sums(self._percentiles(study))
+
+    def _slopes(self, study: Study) -> Array:
+        """The derivative of Do − ρ̂De in each rating's percentile, in units of 4 / the number of ratings."""
+        cells = self._percentiles(study).cells
+        apart = cells.entry * cells.spread(cells.sizes) - cells.spread(cells.by_subject(cells.entry))
+        if study.replicated:
+            own, _ = cells.listed().readings()
+            apart -= own.entry - own.spread(own.by_subject(own.entry))
+        ratio = np.nan_to_num(self.observed / self.expected)[study.cell_group]
+        return np.asarray(apart / cells.spread(cells.sizes - 1) - ratio * cells.entry)
+
+    @cached_property
+    def _pull(self) -> Array:
+        """For each step, the effect of one more rating there, which raises the percentile of every rating above it."""
+        return -self._ranking.ladder.balance(self._ranking.by_step(self._slopes))
+
+    def _terms(self, study: Study) -> tuple[Array, Array]:
+        r, y = super()._terms(self._percentiles(study))
+        unit = 4 * self.n / (self._paired**2 * self.expected)
+        return r + study.cells.by_subject(self._pull[Ranking.steps(study)]) * unit[study.subject_group], y
+
+    def _moment_sums(self) -> Array:
+        _ = self._pull  # a pass of its own, which must not start inside another
+        return super()._moment_sums()
