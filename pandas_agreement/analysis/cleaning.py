@@ -13,26 +13,30 @@ import pandas as pd
 from pandas_agreement.analysis.parts import require_full_ratings
 from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
 from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.encoded.study import Source, Study, in_memory
 from pandas_agreement.errors import AgreementError, require_choice, warn
 from pandas_agreement.inference.infer import Estimates, infer
 from pandas_agreement.inference.options import Options
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
-from pandas_agreement.results.cleaning import at_rows, verdict_columns
+from pandas_agreement.results.cleaning import verdict_columns
 from pandas_agreement.results.frame import Part
+from pandas_agreement.results.labels import at_rows
 from pandas_agreement.statistics.cleaning import consensus
 from pandas_agreement.statistics.cleaning.alpha_without import TOO_MANY_RANKS, alpha_without
 from pandas_agreement.statistics.cleaning.company import Company
 from pandas_agreement.statistics.cleaning.dawid_skene import DawidSkene, Settings
+from pandas_agreement.statistics.cleaning.per_label import per_label
 from pandas_agreement.statistics.cleaning.rater_stats import RaterAgreement, against_gold, subjects_rated
 from pandas_agreement.statistics.cleaning.roster import Roster
 from pandas_agreement.statistics.cleaning.subject_stats import SubjectAgreement, entropy
 from pandas_agreement.statistics.kappa.distances import Distance
 
-Method: TypeAlias = Literal["majority", "median", "mean", "dawid_skene"]
+Method: TypeAlias = Literal["majority", "median", "mean", "dawid_skene", "per_label"]
 
 _DEFAULTS: dict[Level, Method] = {"nominal": "majority", "ordinal": "median", "interval": "mean", "ratio": "mean"}
+_MOST_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,17 @@ class Cleaner:
     @cached_property
     def study(self) -> Study:
         return in_memory(self.variable.source, "Looking at single raters or subjects")
+
+    @cached_property
+    def tallied(self) -> Study:
+        """Subjects with the same votes have the same results, which are worked out once."""
+        return tally(self.study)
+
+    @cached_property
+    def pattern(self) -> Array:
+        """Each subject's place in `tallied`."""
+        places = np.arange(self.tallied.n_subjects, dtype=float)
+        return np.asarray(self.tallied.carry_back(places[None], self.study)[0], np.intp)
 
     @cached_property
     def level(self) -> Level:
@@ -80,15 +95,15 @@ class Cleaner:
         return part, replace(estimates, own=estimates.own | own)
 
     def subjects(self) -> dict[str, Array]:
-        study, fit = self.study, SubjectAgreement(*self._measured(self.study))
+        study, fit = self.tallied, SubjectAgreement(*self._measured(self.tallied))
         absent = np.full(study.n_subjects, np.nan)
-        return {
-            "n_ratings": self.n_ratings,
+        columns = {
             "agreement": fit.agreement(),
             "local_alpha": fit.local_alpha(),
             "entropy": entropy(study) if self.level in ("nominal", "ordinal") else absent,
             "spread": absent if self.level == "nominal" else np.sqrt(consensus.subject_variances(study)),
         }
+        return {"n_ratings": self.n_ratings, **{name: values[self.pattern] for name, values in columns.items()}}
 
     def verdict(self, method: Method | None, settings: Settings) -> consensus.Verdict:
         require_choice("method", method, (*get_args(Method), None))
@@ -96,11 +111,12 @@ class Cleaner:
         if method == "dawid_skene":
             return self.dawid_skene(settings).verdict()
         if method == "median":
-            return consensus.median(self.study, (self.asked_level or self.study.scale.level) in ("interval", "ratio"))
-        return consensus.mean(self.study) if method == "mean" else consensus.majority(self.study)
+            return consensus.median(self.tallied, self._are_measurements).take(self.pattern)
+        rule = {"majority": consensus.majority, "mean": consensus.mean, "per_label": per_label}[method]
+        return rule(self.tallied).take(self.pattern)
 
     def dawid_skene(self, settings: Settings) -> DawidSkene:
-        if self.level in ("interval", "ratio") and self.study.coded().scale.size > 20:
+        if self._are_measurements and self.study.coded().scale.size > _MOST_CLASSES:
             raise AgreementError(
                 f"Dawid-Skene needs categories, and these are measurements with {self.study.coded().scale.size:,} "
                 'distinct values. Use method="mean" or "median", or cut them into classes first with pd.cut.'
@@ -110,12 +126,13 @@ class Cleaner:
             warn(f"Dawid-Skene was still improving after {settings.max_iter:,} iterations. Raise max_iter.")
         return fit
 
-    def annotations(self, rows: Rows, method: Method | None) -> dict[str, Any]:
+    def annotations(self, dataset: Dataset, rows: Rows, method: Method | None) -> dict[str, Any]:
         verdict = self.verdict(method, Settings())
+        agreement = SubjectAgreement(*self._measured(self.tallied)).agreement()[self.pattern]
         columns = {
-            "consensus": at_rows(verdict_columns(self.variable, verdict)["consensus"], rows.subject),
+            "consensus": at_rows(verdict_columns(dataset, self.variable, verdict)["consensus"], rows.subject),
             "tied": np.append(verdict.tied, False)[rows.subject],
-            "subject_agreement": at_rows(SubjectAgreement(*self._measured(self.study)).agreement(), rows.subject),
+            "subject_agreement": at_rows(agreement, rows.subject),
         }
         if rows.rater is not None:
             company = self._company()[1]
@@ -124,6 +141,10 @@ class Cleaner:
             judge = rows.rater if group is None else company.roster.find(np.append(group, -1)[rows.subject], rows.rater)
             columns["rater_agreement"] = at_rows(score, judge)
         return columns
+
+    @property
+    def _are_measurements(self) -> bool:
+        return (self.asked_level or self.study.scale.level) in ("interval", "ratio")
 
     def _company(self) -> tuple[Study, Company]:
         study, distance = self._measured(self.variable.patterns)

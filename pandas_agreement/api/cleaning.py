@@ -116,9 +116,10 @@ class Cleaning(Family):
 
         Parameters
         ----------
-        method : {"majority", "median", "mean", "dawid_skene"}, optional
+        method : {"majority", "median", "mean", "dawid_skene", "per_label"}, optional
             By default the majority for nominal ratings, the median for ordinal ones and otherwise the mean.
             Dawid-Skene weighs each rating by its rater's fitted confusion matrix, which helps when raters differ.
+            Sets or lists of labels vote whole, except that ``"per_label"`` keeps each label that most raters chose.
         max_iter, tol, smoothing, progress : optional
             For Dawid-Skene; see `rater_confusions`.
 
@@ -128,7 +129,8 @@ class Cleaning(Family):
             A row per subject. Where `tied` is true, `consensus` is the first of the equal labels on the scale.
             `confidence` is the label's share of the ratings, or its posterior probability for Dawid-Skene. For a
             mean, or a median of measurements, it is 1 less the squared standard error of the subject's mean over the
-            variance of all ratings, and at least 0.
+            variance of all ratings, and at least 0. For ``"per_label"`` it is the narrowest of the labels' majorities,
+            and a label that exactly half chose is left out and sets `tied`.
 
         References
         ----------
@@ -148,7 +150,7 @@ class Cleaning(Family):
         dataset, settings = require_subjects(self._dataset, "consensus()"), Settings(max_iter, tol, smoothing, progress)
         with np.errstate(all="ignore"):
             tables = [
-                {**verdict_columns(each.variable, each.verdict(method, settings)), "n_ratings": each.n_ratings}
+                {**verdict_columns(dataset, each.variable, each.verdict(method, settings)), "n_ratings": each.n_ratings}
                 for each in cleaners(dataset)
             ]
         return subject_frame(dataset, tables)
@@ -213,7 +215,7 @@ class Cleaning(Family):
 
         Parameters
         ----------
-        method : {"majority", "median", "mean", "dawid_skene"}, optional
+        method : {"majority", "median", "mean", "dawid_skene", "per_label"}, optional
             As in `consensus`.
         level, distance : optional
             As in `rater_stats` and `subject_stats`.
@@ -241,4 +243,4 @@ class Cleaning(Family):
         dataset = require_subjects(self._dataset, "annotate()")
         steps, rows = cleaners(dataset, level, distance), dataset.rows()
         with np.errstate(all="ignore"):
-            return annotated(dataset, rows, [cleaner.annotations(rows, method) for cleaner in steps], prefix)
+            return annotated(dataset, rows, [each.annotations(dataset, rows, method) for each in steps], prefix)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import in_memory
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
 from pandas_agreement.results.frame import stacked_frame
+from pandas_agreement.results.labels import as_written
 from pandas_agreement.statistics.cleaning.consensus import Verdict
 from pandas_agreement.statistics.cleaning.dawid_skene import Confusions
 
@@ -37,8 +37,8 @@ def confusion_frame(dataset: Dataset, tables: Sequence[Confusions]) -> pd.DataFr
     for place, (variable, table) in enumerate(zip(dataset.variables, tables, strict=True)):
         columns = {
             "rater": dataset.raters.array[table.rater],
-            "true_label": _as_labels(variable, table.labels, table.truth),
-            "given_label": _as_labels(variable, table.labels, table.given),
+            "true_label": as_written(dataset, variable, table.labels, table.truth),
+            "given_label": as_written(dataset, variable, table.labels, table.given),
             "probability": table.probability,
             "count": table.count,
             "prevalence": table.prevalence,
@@ -47,8 +47,9 @@ def confusion_frame(dataset: Dataset, tables: Sequence[Confusions]) -> pd.DataFr
     return stacked_frame(dataset, pieces)
 
 
-def verdict_columns(variable: Variable, verdict: Verdict) -> dict[str, Any]:
-    answer = verdict.answer if verdict.labels is None else _as_labels(variable, verdict.labels, verdict.answer)
+def verdict_columns(dataset: Dataset, variable: Variable, verdict: Verdict) -> dict[str, Any]:
+    answer, labels = verdict.answer, verdict.labels
+    answer = answer if labels is None else as_written(dataset, variable, labels, answer)
     return {"consensus": answer, "confidence": verdict.confidence, "tied": verdict.tied}
 
 
@@ -68,24 +69,3 @@ def annotated(dataset: Dataset, rows: Rows, tables: Sequence[Mapping[str, Any]],
         # Stating the dtype keeps labels that are objects from being inferred as something else.
         frame[name] = pd.Series(values, frame.index, values.dtype, copy=False)
     return frame
-
-
-def at_rows(values: Any, place: Array) -> Any:
-    """The values at these places, missing at -1. Whole numbers and booleans become nullable only if they must."""
-    if not (place < 0).any():
-        return values.take(place)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
-        values = pd.array(values)
-    return pd.api.extensions.take(values, place, allow_fill=True)
-
-
-def _as_labels(variable: Variable, labels: Array, code: Array) -> Any:
-    """The labels that were used are converted, since the user's dtype need not hold the scale's other points."""
-    used = np.zeros(len(labels) + 1, bool)
-    used[code] = True
-    used[-1] = False
-    typed = pd.Series(labels[used[:-1]], dtype=variable.dtype)
-    typed = typed.infer_objects() if variable.dtype is None else typed
-    place = used.cumsum() - 1
-    place[-1] = -1
-    return at_rows(typed.to_numpy() if isinstance(typed.dtype, np.dtype) else typed.array, place[code])

@@ -25,6 +25,9 @@ class Verdict(NamedTuple):
     confidence: Array
     tied: Array
 
+    def take(self, subjects: Array) -> Verdict:
+        return Verdict(self.answer[subjects], self.labels, self.confidence[subjects], self.tied[subjects])
+
 
 def majority(study: Study) -> Verdict:
     """The most frequent label; of several, the first on the scale."""

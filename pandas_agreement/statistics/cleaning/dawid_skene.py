@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +35,8 @@ class Settings:
                 raise AgreementError(f"{name} must be a number of 0 or more; got {value!r}.")
 
 
-class Confusions(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Confusions:
     """A row for each group, rater, true label and given label."""
 
     group: Array
@@ -76,8 +76,8 @@ class DawidSkene:
         self.rated = cells.sizes > 0
         self.weight = self.rated * (1.0 if study.weight is None else study.weight)
         self.n_ratings = study.sum(np.diff(cells.starts))
-        shares = cells.by_key(code * np.int64(study.n_subjects) + cells.subject, None, size * study.n_subjects)
-        self.posterior = shares.reshape(size, -1) / np.maximum(cells.sizes, 1)
+        counts = sum_by(code.astype(np.intp) * study.n_subjects + cells.subject, None, size * study.n_subjects)
+        self.posterior = counts.reshape(size, -1) / np.maximum(np.diff(cells.starts), 1)
         """Labels × subjects."""
         self.unsettled = self._fit()
         """Whether each group was still improving at the last iteration."""

@@ -55,6 +55,10 @@ class RaterAgreement(RatioEstimator):
     def _toward_own(self) -> Array:
         return self.distance.toward(self._shares)
 
+    @cached_property
+    def _constant(self) -> Array:
+        return np.asarray((_mean_distance(self._toward_own, self._shares) == 0) & (self.estimate[0] == 0))
+
     def terms(self) -> tuple[Array, Array]:
         unit = self.expected[:, None]
         y = self._others.expect(self._toward_own / unit)
@@ -63,7 +67,8 @@ class RaterAgreement(RatioEstimator):
         r = (-self.observed)[self._judge]
         r *= y
         r += self._apart
-        r /= self.expected[self._judge]
+        # A constant rater's terms are 0, and what rounding leaves of them must not pass for variation.
+        r *= (~self._constant / self.expected)[self._judge]
         return r, y
 
     @cached_property
@@ -96,8 +101,7 @@ class RaterAgreement(RatioEstimator):
         return "this rater and the others gave one and the same answer, so chance alone would give perfect agreement"
 
     def notes(self) -> Array:
-        constant = (_mean_distance(self._toward_own, self._shares) == 0) & (self.estimate == 0)
-        return np.where(constant, np.array("gave the same answer to every subject", object), "")
+        return np.where(self._constant, np.array("gave the same answer to every subject", object), "")
 
     def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
         return {"observed": 1 - self.observed, "expected": np.where(self.n > 0, 1 - self._chance, np.nan)}

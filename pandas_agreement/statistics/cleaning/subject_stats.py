@@ -23,7 +23,8 @@ class SubjectAgreement:
         self._within = self._distance.within(self._study)
 
     def agreement(self) -> Array:
-        return self._restored(1 - self._within)
+        # Users filter on this, and a share of exactly a half must not miss `>= 0.5` by a rounding error.
+        return self._restored((1 - self._within).round(13))
 
     def local_alpha(self) -> Array:
         """Alpha with the subject's own observed disagreement. The mean over ratings is the group's alpha."""

@@ -20,7 +20,7 @@ def votes(study: Study) -> Sparse:
     """A cell for each label that a subject got, in the scale's order."""
     coded = study.coded()
     cells, width = coded.cells, coded.scale.size
-    if not (isinstance(cells, Sparse) and _well_filled(cells, width)):
+    if cells.rater is None or not (isinstance(cells, Sparse) and _well_filled(cells, width)):
         return count_categories(cells, width).listed()
     counts = np.bincount(places(cells, width), cells.count)
     given = np.flatnonzero(counts > 0)

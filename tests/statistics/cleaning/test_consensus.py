@@ -13,7 +13,7 @@ SUBJECTS = st.lists(st.lists(st.integers(1, 5), min_size=2, max_size=6), min_siz
 
 
 def ratings(subjects, **options):
-    wide = pd.DataFrame(subjects)
+    wide = pd.DataFrame([dict(enumerate(each)) for each in subjects])
     return wide.agree(raters=list(wide), **options)
 
 
@@ -81,7 +81,7 @@ def test_labels_keep_their_dtype(dtype, method):
 def test_sets_vote_whole_and_an_empty_set_is_a_rating():
     df = pd.DataFrame({"a": [["x", "y"], [], None], "b": [["y", "x"], [], None], "c": [["x"], None, None]})
     result = df.agree.consensus()
-    assert result.consensus[:2].tolist() == [{"x", "y"}, set()]
+    assert result.consensus[:2].tolist() == [["x", "y"], []]
     assert_allclose(result.confidence, [2 / 3, 1, np.nan])
 
 
