@@ -92,10 +92,17 @@ def score_limits(sample: Population, chance: Population, perfect: Population, n:
     beyond[0] |= step[0] <= 0
     reach = np.where(beyond, np.sqrt(end.rr / precision), np.abs(step) * _root(cubic, beyond))
     least = _allow_for_few_disagreements(sample.ratio, sample.ratio - reach[1], sampling.confidence)
-    # Where y is skewed, as the variance of measurements is, the t limit for log ρ lies further out.
-    log_reach = sampling.critical(n - 1) * np.sqrt(sample.rr * sampling.design_effect / (n - 1)) / sample.ratio
-    least = np.fmin(least, sample.ratio * np.exp(-log_reach))
-    return 1 - sample.ratio - reach[0], 1 - least
+    return 1 - sample.ratio - reach[0], 1 - np.fmin(least, _allow_for_skewed_spread(sample, n, sampling))
+
+
+def _allow_for_skewed_spread(sample: Population, n: Array, sampling: Sampling) -> Array:
+    """The lower Wald limit for ρ to a power: the share of the error that comes from y, which a sample tends to understate.
+
+    It lies beyond the score limit where few subjects make up most of y, as with the variance of measurements.
+    """
+    margin = sampling.critical() * np.sqrt(sample.rr * sampling.design_effect / (n - 1)) / sample.ratio
+    power = np.minimum(np.maximum(-sample.ry * sample.ratio / sample.rr, 1e-3), 1)
+    return np.asarray(sample.ratio * np.maximum(1 - power * margin, 0) ** (1 / power))
 
 
 def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence: float) -> Array:

@@ -17,7 +17,7 @@ from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
 from pandas_agreement.limits import DENSE_TABLE
-from pandas_agreement.statistics.kappa.chance_models import Chance, Coefficient, uncorrected
+from pandas_agreement.statistics.kappa.chance_models import Chance, Coefficient, pooled, uncorrected
 from pandas_agreement.statistics.kappa.distances import Distance, expect
 
 
@@ -108,8 +108,14 @@ class ChanceCorrected(RatioEstimator):
 
     def _second_sums(self, study: Study) -> Array:
         (r, y), (v, s), m = self._terms(study), self._weights(study), study.cells.sizes
-        vv, ss = v * v, s * s
-        design = [vv, ss, vv / m, v * s / m, ss / m, vv / np.maximum(m * (m - 1), 1)]
+        ss_per_rating = s * s / m
+        if self.coefficient.by_rater:
+            # A rating weighs more in the margins the fewer its rater gave.
+            raters = self._mass > 0
+            weight = np.where(raters, (self.n / raters.sum(1))[:, None] / self._mass, 0).take(self._slot(study))
+            s, ss_per_rating = study.cells.by_subject(weight), study.cells.by_subject(weight * weight)
+        vv = v * v
+        design = [vv, s * s, vv / m, v * s / m, ss_per_rating, vv / np.maximum(m * (m - 1), 1)]
         return study.sum(np.array([r * r, r * y, y * y, *design]))
 
     def _moment_sums(self) -> Array:
@@ -138,7 +144,13 @@ class ChanceCorrected(RatioEstimator):
 
     @cached_property
     def populations(self) -> Populations:
-        return Populations(self._moments[0], *self._references(self.chance, self.expected))
+        chance, perfect = self._references(self.chance, self.expected)
+        if self.coefficient.by_rater and (stuck := chance.rr < 1e-14).any():
+            # A rater who never varied holds kappa at 0 in this sample, but need not in the next.
+            shares = self._shares.sum(1, keepdims=True) / (self._mass > 0).sum(1)[:, None, None]
+            free = self._references(pooled(self.distance, shares), self.expected)[0]
+            chance = chance._replace(rr=np.where(stuck, free.rr, chance.rr))
+        return Populations(self._moments[0], chance, perfect)
 
     def std_error(self) -> Array:
         n = self.n if self.coefficient.large_sample_variance else self.n - 1

@@ -9,6 +9,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.pairs import pair_tables
 from pandas_agreement.encoded.study import Source, in_memory
+from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 from pandas_agreement.statistics.kappa.chance_models import COHEN, CONGER
@@ -52,8 +53,22 @@ class MeanKappa(RatioEstimator):
         sample = Population(1 - self.estimate[0], *self.study.mean(np.array([r * r, r * y, y * y])))
         # By chance the pairs' kappas are uncorrelated, so their null variances add. The terms y are Conger's.
         null_variance = self._mean(self._kappas.populations.chance.rr / self._kappas.n) / self._n_used
-        _, chance, perfect = ChanceCorrected(self.source, CONGER, self.distance).populations
+        _, chance, perfect = self._conger.populations
         return Populations(sample, chance._replace(rr=null_variance * self.n), perfect)
+
+    @cached_property
+    def _conger(self) -> ChanceCorrected:
+        return ChanceCorrected(self.source, CONGER, self.distance)
+
+    def interval(self, method: str, sampling: Sampling) -> Limits:
+        low, high = super().interval(method, sampling)
+        if method == "wald":
+            return low, high
+        # A pair's kappa runs low, by up to about E y² / n, when few of its subjects are in a rare category. Pooling the
+        # pairs before dividing avoids that, so within this margin the limit reaches to where the pooled one would.
+        pooled = 1 - self._mean(self._kappas.observed) / self._mean(self._kappas.expected)
+        bias = np.clip(pooled - self.estimate, 0, self._mean(self._kappas.populations.perfect.yy / self._kappas.n))
+        return low, np.fmax(high, 1 - (1 - high) * (1 - bias / (1 - self.estimate)))
 
     def why_undefined(self) -> str:
         return "a pair of raters used only one and the same category, so their kappa is undefined"
