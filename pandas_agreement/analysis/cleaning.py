@@ -79,7 +79,13 @@ class Cleaner:
             "mean_shift": absent if self.level == "nominal" else company.shift(),
         }
         if self.variable.gold is not None:
-            own |= against_gold(self.study, self.variable.gold, roster, self.level != "nominal")
+            if self.study.scale.is_coded and (n_off := int((self.variable.gold < 0).sum())):
+                warn(
+                    f"{n_off:,} subjects have a gold answer that no rater ever gave. Their ratings count as wrong, and "
+                    "leave gold_error undefined. Spell gold like the ratings, or list the whole scale in categories=."
+                )
+            value = None if self.level == "nominal" else self.variable.gold_value
+            own |= against_gold(self.study, self.variable.gold, roster, value)
         n = answers.group_sizes
         part = Part(
             answers,

@@ -62,3 +62,24 @@ def test_the_result_shares_nothing_with_the_frame_or_the_snapshot(long):
     first.iloc[:, 1] = -1
     assert_frame_equal(long, before)
     assert_frame_equal(ratings.annotate()[list(long)], before)
+
+
+def test_dropping_raters_at_chance_in_one_chain():
+    rng = np.random.default_rng(0)
+    item, rater = np.arange(2000).repeat(4), rng.random((2000, 10)).argsort()[:, :4].ravel()
+    honest = np.where(rng.random(8000) < 0.85, item % 2, 1 - item % 2)
+    rating = np.select([rater < 2, rater < 4], [1, rng.integers(2, size=8000)], honest)
+    df = pd.DataFrame({"item": item, "rater": rater, "rating": rating})
+    assert_frame_equal(df.agree.annotate().query("rater_agreement > 0.1")[list(df)], df.query("rater >= 4"))
+
+
+@pytest.mark.parametrize("roles", [{"frequency": "n"}, {"cluster": "n"}, {"gold": "n"}, {"replicate": True}])
+def test_other_roles_and_rows_without_a_subject(long, roles):
+    long = long.assign(n=long["item"] % 3 + 1)
+    long = pd.concat([long, long[:9].assign(rating=1)]) if "replicate" in roles else long
+    blank = long[:1].assign(item=np.nan, rating=pd.array([None], "Int8"))
+    ratings = long.agree(by="site", **roles)
+    result = pd.concat([long, blank]).agree(by="site", **roles).annotate()
+    expected = long.merge(ratings.rater_stats(), "left", ["site", "rater"]).estimate
+    assert_allclose(result.rater_agreement, [*expected, np.nan])
+    assert result[["consensus", "subject_agreement"]].iloc[-1].isna().all()

@@ -102,7 +102,9 @@ class Company:
         return np.maximum(self.answers.sum(rest), 0)
 
     def pooled(self, by_judge: Array) -> Array:
-        """Give each judge the sum over its group."""
+        """The sum over each judge's group, or one row that broadcasts if there are no groups."""
+        if self.study.group is None:
+            return np.asarray(by_judge.sum(0, keepdims=True))
         first = np.diff(self.roster.group, prepend=-1) > 0
         return np.asarray(np.add.reduceat(by_judge, first.nonzero()[0])[first.cumsum() - 1])
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,11 +18,14 @@ from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
 from pandas_agreement.statistics.cleaning.company import Company
 from pandas_agreement.statistics.cleaning.roster import Roster
-from pandas_agreement.statistics.kappa.distances import Distance, expect
+from pandas_agreement.statistics.kappa.distances import Categorical, Distance, expect
 
 # A few ratings say little about a rater's label shares, so the interval adds this many subjects' worth of the group's.
 _BORROWED = 4.0
 _ROUNDING = 1e-11
+
+_Side: TypeAlias = tuple[Array, Array]
+"""Shares of ratings, and the mean distance toward them."""
 
 
 class RaterAgreement(RatioEstimator):
@@ -44,7 +47,7 @@ class RaterAgreement(RatioEstimator):
         self._shares, self._others_shares = (sums / np.maximum(self.n, 1)[:, None] for sums in (own, others))
         self._toward_others = self.distance.toward(self._others_shares)
         self.observed = answers.mean(self._apart)
-        self._chance = _mean_distance(self._toward_others, self._shares)
+        self._chance = _mean_distance(self.distance, self._toward_others, self._shares)
         self.expected = np.where(self._chance > 0, self._chance, np.nan)
 
     def _estimate(self) -> Array:
@@ -57,7 +60,8 @@ class RaterAgreement(RatioEstimator):
 
     @cached_property
     def _constant(self) -> Array:
-        return np.asarray((_mean_distance(self._toward_own, self._shares) == 0) & (self.estimate[0] == 0))
+        spread = _mean_distance(self.distance, self._toward_own, self._shares)
+        return np.asarray((spread == 0) & (self.estimate[0] == 0))
 
     def terms(self) -> tuple[Array, Array]:
         unit = self.expected[:, None]
@@ -81,20 +85,29 @@ class RaterAgreement(RatioEstimator):
         (_, r, y), company, mean = self._subject_terms, self.company, self.study.mean
         sample = Population(1 - self.estimate[0], mean(r * r), mean(r * y), mean(y * y))
 
-        def steadied(values: Array, pool: Array) -> Array:
-            n = self.n.reshape(-1, *[1] * (values.ndim - 1))
-            pool = company.pooled(np.nan_to_num(pool) * n) / company.pooled(n)
-            return np.asarray((n * values + _BORROWED * pool) / (n + _BORROWED))
-
-        own, others = steadied(self._shares, self._shares), steadied(self._others_shares, self._shares)
-        chance = _by_chance(self.distance, own, others, steadied(self._among_others, self._among_others))
+        n, among = self.n, np.nan_to_num(self._among_others)
+        kept, borrowed = n / (n + _BORROWED), _BORROWED / (n + _BORROWED) / company.pooled(n)
+        pool = borrowed[:, None] * company.pooled(company.own_margins)
+        own, others = (kept[:, None] * shares + pool for shares in (self._shares, self._others_shares))
         toward = self.distance.toward(others)
+        among = kept * among + borrowed * company.pooled(n * among)
+        chance = _by_chance(self.distance, (own, self.distance.toward(own)), (others, toward), among)
         main_effect = expect(self.distance.square(toward), others) / expect(toward, others) ** 2 - 1
         return Populations(sample, chance, Population.perfect(1 + 4 * np.maximum(main_effect, 0)))
 
+    def interval(self, method: str, sampling: Sampling) -> Limits:
+        n, (low, high) = self.n, super().interval(method, sampling)
+        if method == "wald":
+            return low, high
+        # One in n of the pairs that chance is taken from are an answer and its own subject, which draws the estimate
+        # toward 0. The limits that lie away from 0 are moved to where they would be without those pairs.
+        lower, higher = (n * limit / np.maximum(n - 1 + limit, 0) for limit in (low, high))
+        return np.fmin(low, lower), np.fmax(high, higher)
+
     def p_value(self, sampling: Sampling) -> Array:
         # The variance is that of shuffling the rater's labels among the rater's subjects.
-        chance = _by_chance(self.distance, self._shares, self._others_shares, self._among_others)
+        own, others = (self._shares, self._toward_own), (self._others_shares, self._toward_others)
+        chance = _by_chance(self.distance, own, others, self._among_others)
         return np.where(self.estimate == 0, 1.0, chance_test(self.estimate, chance, self.n - 1, sampling))
 
     def why_undefined(self) -> str:
@@ -112,7 +125,7 @@ def subjects_rated(study: Study, roster: Roster) -> Array:
     return study.sum_cells(roster.judges(study), None, roster.size)
 
 
-def against_gold(study: Study, gold: Array, roster: Roster, ordered: bool) -> dict[str, Array]:
+def against_gold(study: Study, gold: Array, roster: Roster, value: Array | None) -> dict[str, Array]:
     """Each judge's subjects with a known answer, the share answered exactly, and the mean absolute error."""
     known = ~np.isnan(gold)
     study, gold = study.keep(known), gold[known]
@@ -120,22 +133,22 @@ def against_gold(study: Study, gold: Array, roster: Roster, ordered: bool) -> di
     judge, n = roster.judges(study), subjects_rated(study, roster)
     right = study.sum_cells(judge, study.cells.entry == study.cells.spread(gold), roster.size)
     error = np.full(roster.size, np.nan)
-    if ordered:
-        positions = study.scale.positions
-        value = gold if positions is None else np.append(positions, np.nan)[gold.astype(np.intp)]
-        error = study.sum_cells(judge, np.abs(study.values() - study.cells.spread(value)), roster.size)
+    if value is not None:
+        error = study.sum_cells(judge, np.abs(study.values() - study.cells.spread(value[known])), roster.size)
     return {"n_gold": n.round().astype(np.int64), "accuracy": right / n, "gold_error": error / n}
 
 
-def _mean_distance(toward: Array, shares: Array) -> Array:
-    """The expectation, or exactly 0 where it is only what rounding left of terms that cancel."""
+def _mean_distance(distance: Distance, toward: Array, shares: Array) -> Array:
+    """The expectation, or exactly 0 where it is only what rounding left of moments that cancel."""
     mean = expect(toward, shares)
+    if isinstance(distance, Categorical):
+        return mean
     return np.where(mean > _ROUNDING * expect(np.abs(toward), np.abs(shares)), mean, 0.0)
 
 
-def _by_chance(distance: Distance, own: Array, others: Array, among_others: Array) -> Population:
+def _by_chance(distance: Distance, rater: _Side, colleagues: _Side, among_others: Array) -> Population:
     """The terms of a rater whose answers are independent of the subjects."""
-    toward_own, toward_others = distance.toward(own), distance.toward(others)
+    (own, toward_own), (others, toward_others) = rater, colleagues
     mean = expect(toward_others, own)
     own_effect = expect(distance.square(toward_others), own) / mean**2 - 1
     others_effect = expect(distance.square(toward_own), others) / mean**2 - 1

@@ -78,6 +78,15 @@ def test_labels_keep_their_dtype(dtype, method):
     assert result.tolist() == df.rating[::2].tolist()
 
 
+@pytest.mark.parametrize("dtype", [str, object, "category"])
+@pytest.mark.parametrize("codes", [["007", "010"], ["250.00", "401.90"]])
+def test_codes_keep_their_spelling(codes, dtype):
+    df = pd.DataFrame({"item": [1, 1, 2, 2], "rater": list("abab"), "rating": np.repeat(codes, 2)})
+    result = df.astype({"rating": dtype}).agree(level="nominal").annotate()
+    assert result.consensus.tolist() == df.rating.tolist()
+    assert result.consensus.dtype == result.rating.dtype
+
+
 def test_sets_vote_whole_and_an_empty_set_is_a_rating():
     df = pd.DataFrame({"a": [["x", "y"], [], None], "b": [["y", "x"], [], None], "c": [["x"], None, None]})
     result = df.agree.consensus()
@@ -85,7 +94,9 @@ def test_sets_vote_whole_and_an_empty_set_is_a_rating():
     assert_allclose(result.confidence, [2 / 3, 1, np.nan])
 
 
-@pytest.mark.parametrize(("method", "message"), [("median", "order"), ("mean", "order"), ("majorty", "'majority'")])
+@pytest.mark.parametrize(
+    ("method", "message"), [("median", "order"), ("mean", "order"), ("majorty", "'majority'"), ("per_label", "sets")]
+)
 def test_refusals(method, message):
     with pytest.raises(AgreementError, match=message):
         pd.DataFrame({"a": list("xyz"), "b": list("xyy")}).agree.consensus(method)

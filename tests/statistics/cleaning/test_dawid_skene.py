@@ -75,6 +75,11 @@ def test_a_symmetric_disagreement_is_tied():
     assert result.tied.tolist() == [False, False, True, True]
 
 
+def test_many_class_codes_need_no_level():
+    df = pd.DataFrame({"item": np.arange(120) // 2, "rater": np.arange(120) % 2, "rating": np.arange(120) // 4})
+    assert df.agree.consensus("dawid_skene").consensus.tolist() == df.rating[::2].tolist()
+
+
 def test_warns_when_stopped_early():
     with pytest.warns(AgreementWarning, match="max_iter"):
         crowd(0)[0].agree.consensus("dawid_skene", max_iter=2)

@@ -170,6 +170,30 @@ def test_gold_and_shift():
     assert_allclose(result.mean_shift, [-1, 0.5, 0.75])
 
 
+def test_gold_that_nobody_gave():
+    df = pd.DataFrame({"a": [1, 2, 2], "b": [1, 1, 2], "truth": [1, 2, 4]})
+    with pytest.warns(AgreementWarning, match="no rater ever gave"):
+        assert_allclose(df.agree(gold="truth").rater_stats().accuracy, [2 / 3, 1 / 3])
+    result = df.agree(gold="truth", level="ordinal", categories=[1, 2, 3, 4]).rater_stats()
+    assert_allclose(result.gold_error, [2 / 3, 1])
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(("values", "repeats", "by"), list(product([3, 25], [False, True], [None, "site"])))
+def test_many_raters_with_few_ratings_each(level, values, repeats, by):
+    """With this many raters, ordinal alpha comes from tables of labels; with 25 labels, those are sparse."""
+    rng = np.random.default_rng(7)
+    df = pd.DataFrame({"item": rng.integers(600, size=1900), "rater": rng.integers(90, size=1900)})
+    df = pd.concat([df, df[:150]]) if repeats else df.drop_duplicates()
+    df = df.assign(rating=(df["item"] + rng.integers(3, size=len(df))) % values + 1, site=df["item"] % 2 * bool(by))
+    options = {**LONG, "level": level, "replicate": repeats or None}
+    for row in df.agree(**options, by=by).rater_stats().iloc[::45].itertuples():
+        site = df[df.site == getattr(row, "site", 0)]
+        left = site[site.rater != row.rater].agree(**options).krippendorff_alpha()
+        assert row.alpha_without == pytest.approx(left.estimate[0], abs=1e-10)
+        assert row.estimate == pytest.approx(slow_rater(site, row.rater, level), abs=1e-10)
+
+
 def test_counts_are_refused():
     with pytest.raises(AgreementError, match="who gave each rating"):
         datasets.load("psychiatrists_counts").agree.from_counts().rater_stats()
@@ -188,7 +212,7 @@ def test_finds_spammers_an_adversary_and_a_shifted_rater():
     assert result.alpha_without.idxmax() == 2
 
 
-@pytest.mark.parametrize("skill", [0, 0.5, 0.9])
+@pytest.mark.parametrize("skill", [0, 0.5, 0.9, 1])
 def test_intervals_cover_for_raters_with_five_ratings(skill):
     rng = np.random.default_rng(1)
     truth = rng.integers(3, size=(5000, 1))
@@ -198,6 +222,15 @@ def test_intervals_cover_for_raters_with_five_ratings(skill):
     df = pd.DataFrame({"item": np.arange(5000).repeat(4), "rater": rater.ravel(), "rating": rating.ravel()})
     rows = df.agree.rater_stats().query("rater > 2").dropna(subset="estimate")
     assert ((rows.ci_low <= skill * 0.7) & (skill * 0.7 <= rows.ci_high)).mean() >= 0.93
+
+
+def test_intervals_cover_for_adversaries_with_five_measurements():
+    rng = np.random.default_rng(2)
+    rating = rng.normal(size=(5000, 1)) * [-1, 1, 1] + rng.normal(0, 0.5, (5000, 3))
+    rater = np.where([True, False, False], 2 + np.arange(5000)[:, None] // 5, [0, 0, 1])
+    df = pd.DataFrame({"item": np.arange(5000).repeat(3), "rater": rater.ravel(), "rating": rating.ravel()})
+    rows = df.agree.rater_stats().query("rater > 1")
+    assert ((rows.ci_low <= -0.8) & (rows.ci_high >= -0.8)).mean() >= 0.93
 
 
 def test_p_value_uses_the_variance_over_all_shuffles():
@@ -217,6 +250,15 @@ def test_bootstrap_matches_the_formula_and_copies_in_a_cluster_add_nothing(level
     assert_allclose(resampled.std_error, plain.std_error, rtol=0.1)
     copies = pd.concat([df.assign(patient=df["item"], item=df["item"] + 300 * k) for k in range(4)])
     assert_allclose(copies.agree(**LONG, level=level, cluster="patient").rater_stats().std_error, plain.std_error)
+
+
+@pytest.mark.parametrize(
+    ("level", "values", "repeats"), [("interval", 0, False), ("interval", 0, True), ("ratio", 60, True)]
+)
+def test_bootstrap_of_measurements(level, values, repeats):
+    ratings = random_ratings(5, 300, 3, values, repeats).agree(**LONG, level=level, replicate=repeats or None)
+    resampled = ratings.rater_stats(ci="bootstrap", n_resamples=500)
+    assert_allclose(resampled.std_error, ratings.rater_stats().std_error, rtol=0.1)
 
 
 def test_several_rating_columns():
