@@ -96,7 +96,7 @@ def score_limits(sample: Population, chance: Population, perfect: Population, n:
 
 
 def _allow_for_skewed_spread(sample: Population, n: Array, sampling: Sampling) -> Array:
-    """The lower Wald limit for ρ to a power: the share of the error that comes from y, which a sample tends to understate.
+    """The lower Wald limit for ρ raised to a power: the share of its error that comes from y.
 
     It lies beyond the score limit where few subjects make up most of y, as with the variance of measurements.
     """

@@ -1,0 +1,24 @@
+"""Time and memory of a call."""
+
+import time
+import tracemalloc
+
+
+def timed(call, repeats=5, budget=2.0):
+    """The least processor time of several calls, and the result. Slow calls are repeated less, quick ones more."""
+    times = []
+    while not times or (sum(times) < budget and (len(times) < repeats or sum(times) < budget / 20)):
+        start = time.process_time()
+        result = call()
+        times.append(time.process_time() - start)
+    return min(times), result
+
+
+def peak_memory(call):
+    """The most bytes that Python and NumPy held during the call, beyond what they held before it."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
