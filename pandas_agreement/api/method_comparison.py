@@ -33,6 +33,7 @@ class MethodComparison(Family):
             By default, every pair of raters that shares subjects.
         **options
             See `IntervalOptions`. The default interval, `ci="fisher-z"`, and the t test assume normal measurements.
+            `ci="robust"` (the default for clusters) allows for skew, heavy tails and short scales.
 
         References
         ----------
@@ -61,6 +62,7 @@ class MethodComparison(Family):
             By default, every pair of raters that shares subjects.
         **options
             See `IntervalOptions`. The default interval, `ci="fisher-z"`, assumes normal measurements.
+            `ci="robust"` (the default for clusters) allows for skew, heavy tails and short scales.
             The p-value is that of `pearson`, since the two are 0 together.
 
         References
@@ -106,8 +108,9 @@ class MethodComparison(Family):
         proportion : float, default 0.95
             The share of differences that should lie between the limits.
         **options
-            See `IntervalOptions`. The default interval is `ci="mover"`, or `ci="order-statistics"` for nonparametric
-            limits. `ci="wald"` gives Bland and Altman's approximate intervals.
+            See `IntervalOptions`. The default interval, `ci="robust"`, is Zou's `ci="mover"`, widened if the
+            differences are skewed or heavy-tailed. `ci="wald"` gives Bland and Altman's approximate intervals.
+            Nonparametric limits have `ci="order-statistics"`.
 
         References
         ----------

@@ -12,6 +12,7 @@ from pandas_agreement.api.kappas import Kappas
 from pandas_agreement.api.measurements import Measurements
 from pandas_agreement.api.method_comparison import MethodComparison
 from pandas_agreement.api.overview import Overview
+from pandas_agreement.api.plotting import Plotting
 from pandas_agreement.api.ranks import Ranks
 from pandas_agreement.api.structures import Structures
 from pandas_agreement.reading.dataset import Dataset
@@ -30,6 +31,7 @@ class Methods(
     Comparing,
     Cleaning,
     Overview,
+    Plotting,
 ):
     """What `Ratings` and `df.agree` have in common."""
 

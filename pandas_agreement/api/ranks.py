@@ -66,7 +66,7 @@ class Ranks(Family):
         a, b : rater names, optional
             By default, every pair of raters that shares subjects.
         **options
-            See `IntervalOptions`. The default interval is `ci="wilson"`; `ci="wald"` matches R's DescTools.
+            See `IntervalOptions`. The default interval is `ci="wilson"`; `ci="wald"` uses the delta method.
             The p-value allows for ties, and is exact for up to 33 subjects without any.
 
         References
@@ -79,7 +79,7 @@ class Ranks(Family):
         >>> spect = datasets.load("spect").agree.from_crosstab()
         >>> spect.kendall_tau(ci="wald")[["estimate", "ci_low", "ci_high"]].round(3)
            estimate  ci_low  ci_high
-        0     0.809   0.753    0.864
+        0     0.809   0.762    0.855
         """
         dataset = self._dataset
         require_single_readings(dataset, "kendall_tau")

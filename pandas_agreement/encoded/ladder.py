@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class Ladder:
     """The key of each run of steps."""
     edges: Array
     """Where each run of steps begins, and where the last one ends."""
+    untied: bool = False
+    """Whether every step is known to hold exactly one cell."""
 
     @classmethod
     def of(cls, study: Study, within: Array, n_sets: int) -> Ladder:
@@ -29,35 +32,16 @@ class Ladder:
         if size and fits_table(n_sets * size, study.cells.n_cells):
             return cls(within * np.int64(size) + entry, np.arange(n_sets), np.arange(n_sets + 1) * size)
         shape = entry.shape if entry.ndim == 1 else (len(entry), study.n_subjects)
-        entry = np.broadcast_to(entry, shape)
-        if within.ndim == 2 and (within % len(entry) == np.arange(len(entry))[:, None]).all():
-            # No set spans two raters, so each rater is sorted alone.
-            return cls._stacked([cls.sorting(*row) for row in zip(entry, within, strict=True)])
-        flat = cls.sorting(
-            entry.ravel(), within.ravel() if within.size == 1 else np.broadcast_to(within, shape).ravel()
-        )
-        return cls(flat.step.reshape(shape), flat.sets, flat.edges)
-
-    @classmethod
-    def sorting(cls, values: Array, within: Array) -> Ladder:
-        """A ladder without empty steps, for flat values and their keys (or one key for all)."""
-        if not len(values):
-            return cls(np.empty(0, np.intp), np.empty(0, np.intp), np.zeros(1, np.intp))
-        order, ordered, keys = sort_within(values, within)
+        if not study.cells.n_cells:
+            return cls(np.empty(shape, np.intp), np.empty(0, np.intp), np.zeros(1, np.intp))
+        keys = within if within.size == 1 else np.broadcast_to(within, shape)
+        order, keys, rises = sort_within(np.broadcast_to(entry, shape).ravel(), keys.ravel())
         starts = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1])
-        rises = run_starts(ordered, keys)
-        climbed = np.arange(len(values)) if rises.all() else rises.cumsum() - 1
-        step = np.empty(len(values), np.intp)
+        untied = bool(rises.all())
+        climbed = np.arange(len(order)) if untied else run_numbers(rises)
+        step = np.empty(len(order), np.intp)
         step[order] = climbed
-        return cls(step, keys[starts], np.append(climbed[starts], climbed[-1] + 1))
-
-    @classmethod
-    def _stacked(cls, rows: list[Ladder]) -> Ladder:
-        offset = np.cumsum([0] + [row.n_steps for row in rows])
-        step = np.array([row.step for row in rows])
-        step += offset[:-1, None]
-        edges = [row.edges[:-1] + start for row, start in zip(rows, offset, strict=False)]
-        return cls(step, np.concatenate([row.sets for row in rows]), np.concatenate([*edges, offset[-1:]]))
+        return cls(step.reshape(shape), keys[starts], np.append(climbed[starts], climbed[-1] + 1), untied)
 
     @property
     def n_steps(self) -> int:
@@ -67,6 +51,27 @@ class Ladder:
     def lengths(self) -> Array:
         return np.diff(self.edges)
 
+    def counts(self, study: Study) -> Array | None:
+        """The weighted number of ratings on each step, or None for one each."""
+        if self.untied and study.weight is None and study.cells.count is None:
+            return None
+        return study.sum_cells(self.step, None, self.n_steps)
+
+    def centred_ranks(self, counts: Array | None) -> Array:
+        """Each step's midrank less the mean rank of its set."""
+        if counts is not None:
+            return self.balance(counts)
+        ranks = np.arange(self.n_steps, dtype=float)
+        ranks -= self._repeated((self.edges[:-1] + self.edges[1:] - 1) / 2)
+        return ranks
+
+    def spread(self, per_set: Array) -> Array:
+        """Give every step its set's value."""
+        return self._repeated(per_set[self.sets])
+
+    def _repeated(self, per_run: Array) -> Array:
+        return per_run if len(per_run) == 1 else per_run.repeat(self.lengths)
+
     def total(self, per_step: Array, n_sets: int) -> Array:
         """Sums by set."""
         sums = np.zeros(n_sets)
@@ -74,7 +79,7 @@ class Ladder:
         return sums
 
     def balance(self, per_step: Array) -> Array:
-        """For each step, half of its set's sum below it less that above it. Of counts, that is the centred midrank."""
+        """For each step, half of its set's sum below it less that above it."""
         return self._climb(per_step, 0.5)
 
     def midranks(self, counts: Array) -> Array:
@@ -85,13 +90,21 @@ class Ladder:
         running = per_step.cumsum()
         ends = running[self.edges[1:] - 1]
         start = ends - np.diff(ends, prepend=0) * (1 - origin)
-        running -= start if len(start) == 1 else start.repeat(self.lengths)
+        running -= self._repeated(start)
         running -= per_step / 2
         return running
 
 
-def sort_within(values: Array, within: Array) -> tuple[Array, Array, Array]:
-    """The stable order by key and then by value, and the values and keys in that order. One key may stand for all.
+class Sorted(NamedTuple):
+    order: Array
+    keys: Array
+    """In that order, or one for all."""
+    starts: Array
+    """Where, in that order, a run of equal values with one key begins."""
+
+
+def sort_within(values: Array, within: Array) -> Sorted:
+    """Sort stably by key and then by value. One key may stand for all.
 
     Sorting integers that pack key, rounded value and place is several times faster than `argsort`. The few values
     that rounding leaves out of order are then sorted exactly.
@@ -103,29 +116,50 @@ def sort_within(values: Array, within: Array) -> tuple[Array, Array, Array]:
     unit = (high - low) / (2.0**value_bits - 1) if value_bits > 0 else 0.0
     if n < 1000 or not np.finfo(float).tiny < unit < np.inf:
         order = np.lexsort((values, within) if keyed else (values,))
-        return order, values[order], within[order] if keyed else within
-    packed = np.subtract(values, low, dtype=float)
-    packed = np.divide(packed, unit, out=packed).astype(np.int64)
+        keys = within[order] if keyed else within
+        return Sorted(order, keys, run_starts(values[order]) | (keyed and run_starts(keys)))
+    scaled = np.subtract(values, low, dtype=float)
+    scaled *= 1 / unit
+    packed = scaled.astype(np.int64)
     if keyed:
         packed |= within.astype(np.int64, copy=False) << value_bits
     packed <<= place_bits
     packed |= np.arange(n)
     packed.sort()
-    order = packed & ((1 << place_bits) - 1)
+    order = np.bitwise_and(packed, (1 << place_bits) - 1, out=scaled.view(np.int64))
     packed >>= place_bits
-    ordered = values.take(order)
-    alike = packed[1:] == packed[:-1]
-    if (alike & (ordered[1:] < ordered[:-1])).any():
-        close = np.flatnonzero(np.append(alike, False) | np.append(False, alike))
-        exact = close[np.lexsort((ordered[close], packed[close]))]
-        order[close], ordered[close] = order[exact], ordered[exact]
-    return order, ordered, packed >> value_bits if keyed else within
+    starts = run_starts(packed)
+    if not starts.all():
+        _settle(values, order, starts)
+    return Sorted(order, packed >> value_bits if keyed else within, starts)
 
 
-def run_starts(values: Array, within: Array) -> Array:
-    """Where a run of equal values with one key begins. One key may stand for all."""
+def _settle(values: Array, order: Array, starts: Array) -> None:
+    """Sort and split, in place, the runs whose values were only rounded alike."""
+    shared = ~starts
+    shared[:-1] |= shared[1:].copy()
+    near = np.flatnonzero(shared) if np.count_nonzero(shared) < len(order) // 4 else slice(None)
+    ordered, coarse = values.take(order[near]), starts[near]
+    falls = (ordered[1:] < ordered[:-1]) & ~coarse[1:]
+    if falls.any():
+        run = run_numbers(coarse)
+        mixed = np.flatnonzero(np.isin(run, run[1:][falls], kind="table"))
+        exact = mixed[np.lexsort((ordered[mixed], run[mixed]))]
+        places = np.arange(len(order))[near]
+        order[places[mixed]], ordered[mixed] = order[places[exact]], ordered[exact]
+    starts[near] |= run_starts(ordered)
+
+
+def run_starts(values: Array) -> Array:
+    """Where a run of equal values begins."""
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
-    if len(within) > 1:
-        starts[1:] |= within[1:] != within[:-1]
     return starts
+
+
+def run_numbers(starts: Array) -> Array:
+    """Each element's run, from 0."""
+    first = np.flatnonzero(starts)
+    if 8 * len(first) > len(starts):
+        return np.asarray(starts.cumsum() - 1)
+    return np.arange(len(first)).repeat(np.diff(first, append=len(starts)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,16 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, narrowest
 from pandas_agreement.encoded.scale import Level, Scale
 from pandas_agreement.errors import AgreementError, show
-from pandas_agreement.reading.labels import fold, is_number, looks_missing, meaning, object_array, sort_key, tidy
+from pandas_agreement.reading.labels import (
+    fold,
+    has_comma,
+    is_number,
+    looks_missing,
+    meaning,
+    object_array,
+    sort_key,
+    tidy,
+)
 from pandas_agreement.reading.numbers import EXACT, SMALL_RANGE
 from pandas_agreement.reading.spec import Spec
 
@@ -22,7 +30,6 @@ FEW_CODES = 20
 """More distinct whole numbers than this could be measurements."""
 OFF_SCALE = -2
 
-_COMMA_NUMBER = re.compile(r"[+-]?[0-9][0-9. ]*,[0-9]+(\.[0-9]+)?")
 _TRUTH: dict[Hashable, Hashable] = {"true": True, "false": False}
 
 
@@ -83,6 +90,11 @@ def number_level(n_distinct: int, whole: bool) -> Level | None:
     if not whole:
         return "interval"
     return "nominal" if n_distinct <= FEW_CODES else None
+
+
+def is_stepped(distinct: Array) -> bool:
+    """Whether these numbers are the few points of a scale in halves or quarters, which is faster to treat as codes."""
+    return len(distinct) <= FEW_CODES + 1 and not (distinct % 0.25).any()
 
 
 def refuse_infinite() -> AgreementError:
@@ -162,7 +174,7 @@ def _is_measured(scale: Scale) -> bool:
     """The same choice as for numeric columns, so that numbers kept as text are read alike."""
     assert scale.labels is not None
     if scale.labels.dtype.kind == "f":
-        return scale.size > 0
+        return not is_stepped(scale.labels)
     many = scale.size > FEW_CODES and scale.level != "nominal" and scale.labels.dtype != object
     return bool(many and scale.labels[-1] - scale.labels[0] >= SMALL_RANGE)
 
@@ -196,7 +208,7 @@ def _question_text(keys: list[Hashable], names: list[Hashable], spec: Spec) -> N
         return
     # A minus is a finding where there is also a plus.
     markers = [name for key, name in texts.items() if looks_missing(key) and not ("+" in texts and "-" in str(key))]
-    commas = [name for key, name in texts.items() if isinstance(key, str) and _COMMA_NUMBER.fullmatch(key)]
+    commas = [name for key, name in texts.items() if has_comma(key)]
     mixed = len(texts) < len(keys)
     if commas and len(commas) + len(markers) == len(texts):
         raise AgreementError(

@@ -27,6 +27,8 @@ class Variable:
     """The pandas dtype that labels go back to the user in, or None to infer it."""
     gold: Array | None = None
     """Each subject's known answer as a float (a code if the scale is coded): NaN if none, -1 if off the scale."""
+    gold_value: Array | None = None
+    """The same as a position on an ordered scale, which a number has even if it is off the scale."""
     book: Codebook | None = None
     """How the ratings were encoded, so that the partitions of a Dask frame can be encoded alike."""
 

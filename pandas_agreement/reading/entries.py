@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from pandas_agreement.reading.codebook import (
     FEW_CODES,
     OFF_SCALE,
     Codebook,
+    is_stepped,
     make_codebook,
     number_level,
     refuse_infinite,
@@ -120,18 +121,25 @@ def read_entries(
     return Entries(found.encode(book), book, _dtype(columns, book.scale))
 
 
-def read_gold(column: Column, book: Codebook) -> Array:
-    """Each row's known answer as a float: NaN if there is none, -1 if it is off a coded scale."""
-    codes, distinct = factor(column.values)
-    lookup = book.lookup(distinct)
-    if book.scale.is_coded:
-        return np.select([lookup == OFF_SCALE, lookup < 0], [-1, np.nan], lookup).take(codes)
+def read_gold(column: Column, book: Codebook) -> tuple[Array, Array]:
+    """Each row's known answer as an entry (NaN if there is none, -1 if it is off a coded scale), and as a number."""
+    codes, distinct = _factor(column, Spec())
+    lookup, scale = book.lookup(distinct), book.scale
+    if scale.labels is not None:
+        numbers = np.full(len(lookup), np.nan)
+        if scale.labels.dtype != object:
+            # A number has its place on the scale even if no rater gave it.
+            numbers = replace(book, scale=Scale(None, None, None)).lookup(distinct)
+            numbers[np.isinf(numbers)] = np.nan
+        elif scale.positions is not None:
+            numbers[lookup >= 0] = scale.positions[lookup[lookup >= 0]]
+        return np.select([lookup == OFF_SCALE, lookup < 0], [-1, np.nan], lookup).take(codes), numbers.take(codes)
     if len(bad := np.flatnonzero(np.isinf(lookup))):
         raise AgreementError(
             f"The ratings are numbers, but gold column {column.name!r} holds {show(distinct[i] for i in bad)}. "
             "Correct it, or mark it as unknown with na_values=[...]."
         )
-    return lookup.take(codes)
+    return lookup.take(codes), lookup.take(codes)
 
 
 def _dtype(columns: Sequence[Column], scale: Scale) -> Any:
@@ -163,9 +171,12 @@ def _factor(column: Column, spec: Spec) -> Factored:
 
 def _measurements(arrays: list[Array], spec: Spec) -> Measurements | None:
     whole = all(map(is_whole, arrays))
+    some = pd.unique(np.concatenate([sample(array, 256) for array in arrays], dtype=float))
+    some = some[some == some]
+    if not whole and len(some) and is_stepped(some):
+        return None
     if whole:
-        some = pd.unique(np.concatenate([sample(array, 256) for array in arrays]))
-        if spec.level == "nominal" or np.count_nonzero(some == some) <= FEW_CODES:
+        if spec.level == "nominal" or len(some) <= FEW_CODES:
             return None
         if max(map(abs, extremes([array for array in arrays if array.dtype.kind != "f"]))) >= EXACT:
             return None

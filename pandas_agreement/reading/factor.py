@@ -38,6 +38,8 @@ def factor(values: Values) -> Factored:
         return _by_bytes(values) or _by_hashing(values)
     if isinstance(values, pd.arrays.StringArray) or values.dtype == object:
         return _by_identity(np.asarray(values)) or _by_hashing(np.asarray(values))
+    if values.dtype == np.float64:
+        return _by_comparing(values) or _by_hashing(values)
     return _by_hashing(values)
 
 
@@ -82,6 +84,18 @@ def _by_identity(values: Array) -> Factored | None:
         run = addresses[start : start + _RUN]
         _mark(codes[start : start + _RUN], (run == address for address in objects))
     return _completed(codes, list(objects.values()), values)
+
+
+def _by_comparing(values: Array) -> Factored | None:
+    labels = [label for label in pd.unique(sample(values, 512)).tolist() if label == label]
+    if len(labels) > _FEW_LABELS:
+        return None
+    codes, missing = np.empty(len(values), np.int8), np.empty(len(values), bool)
+    for start in range(0, len(values), _RUN):
+        run = np.ascontiguousarray(values[start : start + _RUN])
+        _mark(codes[start : start + _RUN], (run == label for label in labels))
+        missing[start : start + _RUN] = run != run
+    return _completed(codes, labels, values, missing)
 
 
 def _by_bytes(values: Values) -> Factored | None:

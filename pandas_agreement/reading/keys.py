@@ -11,7 +11,7 @@ import pandas as pd
 from pandas_agreement.encoded.arrays import Array, distinct, fits_table, narrowest
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.factor import factor, recode
-from pandas_agreement.reading.labels import fold, is_number, meaning, object_array, sort_key, tidy, trim
+from pandas_agreement.reading.labels import fold, is_number, meaning, sort_key, tidy, trim
 from pandas_agreement.reading.numbers import EXACT, as_numbers, extremes, is_whole
 from pandas_agreement.reading.spec import Column, Spec, Values
 
@@ -42,10 +42,11 @@ def read_key(column: Column, spec: Spec) -> Key:
     codes, found = factor(values)
     if not _are_clean(found, column.name, spec):
         return _cleaned(codes, found, column.name, spec)
-    order = sorted(range(len(found)), key=found.__getitem__)
+    order = _sorting_order(found)
     lookup = np.full(len(found) + 1, -1, narrowest(len(found)))
     lookup[order] = np.arange(len(found))
-    return Key(recode(codes, lookup), pd.Index(object_array(found)[order]))
+    rows = a_row_of_each(codes, len(found) + 1)[order]
+    return Key(recode(codes, lookup), pd.Index(values[rows]))
 
 
 def combine(parts: Sequence[tuple[Array, int]]) -> tuple[Array, int]:
@@ -106,6 +107,18 @@ def _small_whole_key(numbers: Array, dtype: Any) -> Key | None:
         lookup[used] = np.arange(len(used))
         shifted = lookup.take(shifted)
     return Key(shifted, pd.Index(used + low, dtype=np.float32 if dtype == np.float16 else dtype))
+
+
+def _sorting_order(found: list[Any]) -> Array:
+    """Many ids are sorted as numbers made of their first eight bytes that vary, if those tell them apart."""
+    if len(found) > 2000 and isinstance(found[0], str) and "".join(found).isascii():
+        letters = np.array(found, "S32").view(np.uint8).reshape(-1, 32)
+        start = next((place for place in range(24) if (letters[:, place] != letters[0, place]).any()), 24)
+        number = np.ascontiguousarray(letters[:, start : start + 8]).view(">u8").ravel().astype(np.uint64)
+        order = number.argsort()
+        if np.diff(number[order]).all():
+            return order
+    return np.array(sorted(range(len(found)), key=found.__getitem__), np.intp)
 
 
 def _are_clean(found: list[Any], name: Hashable, spec: Spec) -> bool:

@@ -18,6 +18,7 @@ from pandas_agreement.errors import AgreementError
 COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
+_COMMA_NUMBER = re.compile(r"[+-]?[0-9][0-9. ]*,[0-9]+(\.[0-9]+)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _MARKERS = {"n/a", "na", "n.a.", "#n/a", "nan", "<na>", "null", "missing", "not rated"}
 _SPREADSHEET_ERRORS = {"#value!", "#ref!", "#div/0!", "#name?", "#null!", "#num!"}
@@ -62,6 +63,11 @@ def meaning(value: Any) -> Hashable:
 
 def is_number(label: object) -> bool:
     return isinstance(label, int | float)
+
+
+def has_comma(folded: object) -> bool:
+    """Whether this is a number written with a comma."""
+    return isinstance(folded, str) and bool(_COMMA_NUMBER.fullmatch(folded))
 
 
 def looks_missing(folded: object) -> bool:

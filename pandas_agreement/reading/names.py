@@ -1,47 +1,91 @@
-"""What the name of a column suggests about its role. A name is only ever a part of the evidence."""
+"""What the name of a column suggests about its role."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Hashable
 from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+Role: TypeAlias = Literal["id", "group", "remark", "frequency", "summary"]
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
-_UNNAMED = re.compile(r"Unnamed: \d+")
+_UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
+_BRACKETS = re.compile(r"\(.*\)|\[.*\]")
 
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_IDS = _set("id ids idx index uid uuid key no nr num number row")
-_SUBJECTS = _set(
-    "subject item patient case unit target task question sample image doc document participant record specimen "
-    "student essay example pid mrn name file filename text prompt"
+_IDS = _set("id ids idx index uid uuid no nr num number row")
+_RATERS = _set(
+    "rater annotator worker judge coder observer reader reviewer grader labeler labeller examiner assessor "
+    "evaluator marker scorer method meth device"
 )
-_RATERS = _set("rater annotator worker judge coder observer reader reviewer grader labeler labeller examiner assessor")
 _RATINGS = _set("rating label answer score grade value response code judgment judgement category")
-_GROUPS = _set("site centre center hospital clinic batch cohort country region sex gender criterion")
-_REMARKS = _set("comment comments note notes remark remarks date timestamp")
-_FREQUENCIES = _set("n count counts freq frequency weight")
-_COVARIATES = _set("age year time turn round session visit wave group fold")
 _TOTALS = _set("total totals sum margin margins all")
 _MEANS = _set("mean average avg median")
 
+# No rater is called this.
+_CERTAIN: dict[Role, frozenset[str]] = {
+    "id": _IDS | _set("subject subj item case unit task question record specimen essay example pid mrn filename url"),
+    "group": _set(
+        "site centre center batch cohort country city region ward sex gender criterion age year month fold split "
+        "repl replicate repetition slot"
+    ),
+    "remark": _set("comment comments notes remark remarks date datetime timestamp dob"),
+}
+# A patient may rate their own pain, and a clinic's reading may be compared with one at home.
+_LIKELY: dict[Role, frozenset[str]] = {
+    "id": _set("patient participant student target doc document image sample name file text prompt key"),
+    "group": _set("hospital clinic group arm condition location time day week turn round session visit wave trial"),
+    "remark": _set("note"),
+    "frequency": _set("n count counts freq frequency weight"),
+    "summary": _TOTALS | _MEANS,
+}
+
+
+class Hint(NamedTuple):
+    role: Role
+    word: str
+    certain: bool
+
 
 @lru_cache(maxsize=4096)
-def _split(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
+def words(name: Hashable) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(_BRACKETS.sub("", name))) if isinstance(name, str) else ()
 
 
-def _words(name: object) -> tuple[str, ...]:
-    return _split(name) if isinstance(name, str) else ()
+@lru_cache(maxsize=4096)
+def hint(name: Hashable) -> Hint | None:
+    """What the name says that the column is, if that is not a rater."""
+    if is_unnamed(name) or name == "#":
+        return Hint("id", str(name), False)
+    parts = words(name)
+    if not parts:
+        return None
+    if len(parts) == 1 and parts[0].endswith("id") and _role(parts[0][:-2], _CERTAIN, _LIKELY):
+        parts = (parts[0][:-2], "id")
+    word = _stem(parts) or parts[-1]
+    # ID and NR could be a rater's initials.
+    initials = len(parts) == 1 and len(word) < 3 and str(name).isupper()
+    if role := _role(word, _CERTAIN):
+        return Hint(role, word, not initials and (len(parts) == 1 or parts[-1] in ("id", "uuid") or role == "remark"))
+    if role := _role(word, _LIKELY):
+        return Hint(role, word, len(parts) > 1 and parts[-1] in _IDS)
+    if len(parts) > 1 and parts[-1] in _IDS:
+        return Hint("id", parts[-1], parts[-1] in ("id", "uuid"))
+    return Hint("summary", parts[0], False) if parts[0] in _MEANS or parts[0] == "total" else None
 
 
-def _stem(name: object) -> str:
+def _stem(parts: tuple[str, ...]) -> str:
     """The one word that is left of `site`, `SiteID` or `site_no`."""
-    words = _words(name)
-    return words[0] if len(words) == 1 or (len(words) == 2 and words[1] in _IDS | {"name", "code"}) else ""
+    return parts[0] if len(parts) == 1 or (len(parts) == 2 and parts[1] in _IDS | {"name", "code"}) else ""
+
+
+def _role(word: str, *tiers: dict[Role, frozenset[str]]) -> Role | None:
+    return next((role for tier in tiers for role, known in tier.items() if word in known), None)
 
 
 def is_unnamed(name: Hashable) -> bool:
@@ -49,50 +93,20 @@ def is_unnamed(name: Hashable) -> bool:
     return isinstance(name, str) and bool(_UNNAMED.fullmatch(name))
 
 
-def names_an_id(name: Hashable) -> bool:
-    """Such as `patient_id`. On its own, `ID` could be a rater's initials."""
-    words = _words(name)
-    return len(words) > 1 and words[-1] in ("id", "uuid")
-
-
 def names_a_key(name: Hashable) -> bool:
-    stem = _stem(name)
-    return stem in _IDS or stem in _SUBJECTS or names_an_id(name) or is_unnamed(name) or name == "#"
+    return (found := hint(name)) is not None and found.role == "id"
 
 
 def names_raters(name: Hashable) -> bool:
-    return _stem(name) in _RATERS
+    return _stem(words(name)) in _RATERS
 
 
 def names_ratings(name: Hashable) -> bool:
-    return _stem(name) in _RATINGS
+    return _stem(words(name)) in _RATINGS
 
 
-def names_a_group(name: Hashable) -> bool:
-    return _stem(name) in _GROUPS
-
-
-def names_remarks(name: Hashable) -> bool:
-    return _stem(name) in _REMARKS
-
-
-def names_frequencies(name: Hashable) -> bool:
-    return _stem(name) in _FREQUENCIES
-
-
-def names_a_covariate(name: Hashable) -> bool:
-    return _stem(name) in _COVARIATES
-
-
-def is_total(label: object, or_mean: bool = False) -> bool:
-    words = _words(label)
-    if len(words) == 2 and words[0] in ("grand", "row", "column", "col"):
-        words = words[1:]
-    return len(words) == 1 and (words[0] in _TOTALS or (or_mean and words[0] in _MEANS))
-
-
-@lru_cache(maxsize=4096)
-def is_telling(name: Hashable) -> bool:
-    """Whether the name suggests something other than a rater."""
-    tests = (names_a_key, names_a_group, names_remarks, names_frequencies, names_a_covariate)
-    return any(test(name) for test in tests) or is_total(name, or_mean=True)
+def is_total(label: Hashable, or_mean: bool = False) -> bool:
+    parts = words(label)
+    if len(parts) == 2 and parts[0] in ("grand", "row", "column", "col"):
+        parts = parts[1:]
+    return len(parts) == 1 and (parts[0] in _TOTALS or (or_mean and parts[0] in _MEANS))

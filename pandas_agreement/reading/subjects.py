@@ -75,10 +75,11 @@ class Subjects:
         self, name: Hashable, cells: Cells, book: Codebook, n_raters: int, dtype: Any = None, replicated: bool = False
     ) -> Variable:
         study = Study(cells, book.scale, n_raters, self.weight, self.group, self.n_groups, self.cluster, replicated)
-        gold = None
+        gold = gold_value = None
         if column := self._roles.gold:
-            gold = self._one_each(read_gold(column.take(self.kept), book), "gold answer", column)
-        return Variable(name, study, dtype, gold, book)
+            answers = read_gold(column.take(self.kept), book)
+            gold, gold_value = (self._one_each(each, "gold answer", column) for each in answers)
+        return Variable(name, study, dtype, gold, gold_value, book)
 
     def rows(self, rater: Array | None = None) -> Rows:
         frame = self._table.frame

@@ -25,7 +25,7 @@ class Disputes(NamedTuple):
     subject: Array
     pair: Array
     """The lower code times the size of the scale, plus the higher."""
-    count: Array
+    number: Array
 
     @classmethod
     def of(cls, study: Study) -> Disputes:
@@ -137,7 +137,7 @@ class Confusions(Estimator):
 
     def notes(self) -> Array:
         remark = "these are the only categories used, so kappa_if_agreed is undefined"
-        return np.array(["", remark], object)[np.isnan(self._kappas[1]).astype(int)]
+        return np.array(["", remark], object).take(np.isnan(self._kappas[1]).astype(np.intp))
 
     def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
         kappa, if_agreed = self._kappas

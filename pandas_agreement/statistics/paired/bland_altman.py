@@ -11,6 +11,7 @@ from scipy import special
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
+from pandas_agreement.inference.robust import variance_factor
 from pandas_agreement.statistics.paired.differences import (
     AgreementLimits,
     RatioLimits,
@@ -19,6 +20,7 @@ from pandas_agreement.statistics.paired.differences import (
     logarithms,
 )
 from pandas_agreement.statistics.paired.quantile_limits import QuantileLimits
+from pandas_agreement.statistics.variance.variance_limits import by_runs
 
 Kind: TypeAlias = Literal["normal", "nonparametric"]
 
@@ -36,7 +38,7 @@ class NormalLimits(AgreementLimits):
     replicates that averaging removed.
     """
 
-    methods = ("mover", "wald")
+    methods = ("robust", "mover", "wald")
 
     def __init__(self, source: Source, proportion: float) -> None:
         super().__init__(source, proportion)
@@ -60,7 +62,10 @@ class NormalLimits(AgreementLimits):
         return np.asarray(np.sqrt(self.bias_variance + self.z**2 * sd_variance))
 
     def _influence(self) -> Array:
-        study, group = self.study, self.study.subject_group
+        return self._terms(self.study)
+
+    def _terms(self, study: Study) -> Array:
+        group = study.subject_group
         difference = level_and_difference(study)[1] - self.moments.mean[1, group]
         variance = (difference**2 - (self.moments.squares[1] / self.n)[group]) / self.df[0, group]
         if study.replicated:
@@ -77,18 +82,17 @@ class NormalLimits(AgreementLimits):
         if method == "wald":
             return self.estimate - t * sampling.std_error, self.estimate + t * sampling.std_error
         # Zou (2013): exact limits for the bias and for each variance, combined by recovering their variances.
-        effect = np.broadcast_to(sampling.design_effect, self.estimate.shape)
-        critical, df = sampling.critical(), self.df / effect[1:].mean(0)
-        spread = []
+        effect = variance_factor(self, method, sampling, self._terms)
+        critical = sampling.critical(self.df[0] if method == "robust" else None)
+        df, parts, spread = self.df[:, None] / effect[1:], self.parts[:, None], []
         for sign in (-1, 1):
-            change = self.parts * (df / special.chdtri(df, special.ndtr(sign * critical)) - 1)
+            change = parts * (df / by_runs(special.chdtri, df, special.ndtr(sign * critical)) - 1)
             variance = self.sd**2 + sign * np.sqrt((change**2).sum(0))
             spread.append(np.abs(np.sqrt(np.maximum(variance, 0)) - self.sd) * self.z[2])
-        bias_error = np.sqrt(self.bias_variance * effect[0])
-        inward, outward = np.hypot(critical * bias_error, spread)
-        return self.estimate - [t * bias_error, outward, inward], self.estimate + np.array(
-            [t * bias_error, inward, outward]
-        )
+        bias_error = np.sqrt(self.bias_variance * effect)
+        inward, outward = np.hypot(critical * bias_error[1:], spread)
+        below, above = [t * bias_error[0], outward[0], inward[1]], [t * bias_error[0], inward[0], outward[1]]
+        return self.estimate - below, self.estimate + np.array(above)
 
     def p_value(self, sampling: Sampling) -> Array:
         """The paired t test of no bias. The limits have no test."""

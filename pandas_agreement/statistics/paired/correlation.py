@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array
-from pandas_agreement.encoded.study import Source
+from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
+from pandas_agreement.inference.robust import variance_factor
 from pandas_agreement.statistics.paired.pair_moments import PairMoments
 from pandas_agreement.statistics.ranks.rank_interval import snap, wilson_limits
 
@@ -23,7 +25,7 @@ class Correlation(Estimator):
     """The standard errors assume normal ratings, except with clusters."""
 
     weighting = "interval"
-    methods = ("fisher-z", "wald")
+    methods = ("fisher-z", "robust", "wald")
 
     def __init__(self, source: Source) -> None:
         source.scale.require_order(self.names[0])
@@ -31,18 +33,27 @@ class Correlation(Estimator):
         self.moments = PairMoments.of(source)
         self.n, self.r = self.moments.n, snap(self.moments.correlation)
 
-    def centred(self) -> Array:
-        return np.asarray(self.study.values() - self.moments.mean.take(self.study.subject_group, 1))
+    @abstractmethod
+    def terms(self, centred: Array, group: Array) -> Array:
+        """Each subject's influence, from its two ratings less their means."""
+
+    def _influence_in(self, study: Study) -> Array:
+        group = study.subject_group
+        return self.terms(study.values() - self.moments.mean.take(group, 1), group)[None]
+
+    def _influence(self) -> Array:
+        return self._influence_in(self.study)
+
+    def default_method(self, clustered: bool) -> str:
+        return "robust" if clustered else "fisher-z"
 
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":
             return super().interval(method, sampling)
-        estimate, error, critical = (
-            self.estimate,
-            self.std_error() * np.sqrt(sampling.design_effect),
-            sampling.critical(),
-        )
-        margin = critical * np.fmax(error, sampling.std_error) / (1 - estimate**2)
+        estimate = self.estimate
+        error = self.std_error() * np.sqrt(variance_factor(self, method, sampling, self._influence_in))
+        critical = sampling.critical(self.n - 1 if method == "robust" else None)
+        margin = critical * error / (1 - estimate**2)
         fisher = np.tanh(np.arctanh(estimate) + np.array([-margin, margin]))
         # On a perfect line Fisher's interval is a point, so the rank coefficients' interval stands in.
         wilson = 2 * np.array(wilson_limits((1 + estimate) / 2, sampling.design_effect / (self.n - 1), critical)) - 1
@@ -63,10 +74,9 @@ class Pearson(Correlation):
     def std_error(self) -> Array:
         return np.asarray((1 - self.estimate**2) / np.sqrt(np.where(self.n > 3, self.n - 3, np.nan)))
 
-    def _influence(self) -> Array:
-        group = self.study.subject_group
-        a, b = self.centred() / np.sqrt(self.moments.squares).take(group, 1)
-        return np.asarray((a * b - self.r[group] * (a**2 + b**2) / 2) * (np.abs(self.r) < 1)[group])[None]
+    def terms(self, centred: Array, group: Array) -> Array:
+        a, b = centred / np.sqrt(self.moments.squares).take(group, 1)
+        return np.asarray((a * b - self.r[group] * (a**2 + b**2) / 2) * (np.abs(self.r) < 1)[group])
 
     def why_undefined(self) -> str:
         return "a rater's ratings do not vary"
@@ -92,11 +102,10 @@ class Lin(Correlation):
         variance = scatter + ccc**2 * offset * (2 * (1 - ccc) - offset / 2)
         return np.asarray(np.sqrt(np.maximum(variance, 0) / np.where(self.n > 2, self.n - 2, np.nan)))
 
-    def _influence(self) -> Array:
-        group, (a, b), ccc = self.study.subject_group, self.centred(), self.estimate[0]
-        shift = self.shift[group]
+    def terms(self, centred: Array, group: Array) -> Array:
+        (a, b), ccc, shift = centred, self.estimate[0], self.shift[group]
         terms = 2 * a * b - ccc[group] * (a**2 + b**2 + shift * (shift + 2 * (a - b)))
-        return np.asarray(terms * ((np.abs(ccc) < 1) / self.scale)[group])[None]
+        return np.asarray(terms * ((np.abs(ccc) < 1) / self.scale)[group])
 
     def notes(self) -> Array | str:
         constant = np.isnan(self.r)

@@ -23,8 +23,8 @@ class QuantileLimits(AgreementLimits):
         super().__init__(study, proportion)
         self.p = np.array([[0.5], [(1 - proportion) / 2], [(1 + proportion) / 2]])
         self.differences = level_and_difference(study)[1]
-        order, ordered, _ = sort_within(self.differences, study.subject_group)
-        self.ordered = np.append(ordered, np.nan)
+        order = sort_within(self.differences, study.subject_group).order
+        self.ordered = np.append(self.differences.take(order), np.nan)
         self.reached = None if study.weight is None else study.weight[order].cumsum()
 
     def _smallest(self, k: Array) -> Array:

@@ -37,17 +37,14 @@ class _Crossed:
     """Every rater on every subject: a subject's rank sum holds the products of all pairs."""
 
     def __init__(self, study: Study, n_raters: Array) -> None:
-        self.study, self.others, self.ranked = study, n_raters - 1, RaterRanks(study)
-        self.rank_sums = study.cells.by_subject(self.ranked.ranks)
+        self.others, self.ranked = n_raters - 1, RaterRanks(study)
         own = self.ranked.squares.sum(0)
-        self.products, self.squares = study.sum(self.rank_sums**2) - own, self.others * own
+        self.products, self.squares = self.ranked.products, self.others * own
         self.df = (study.group_sizes - 1) * n_raters * self.others / 2
         self.information = rank_information(own / n_raters, study.group_sizes)
 
     def terms(self, rho: Array) -> Array:
-        cells, ranks = self.study.cells, self.ranked.ranks
-        slopes = cells.spread(self.rank_sums) - ranks * (1 + self.others * rho)[self.study.cell_group]
-        return np.asarray(2 * self.ranked.through_ranks(slopes) + cells.by_subject(ranks * slopes))
+        return self.ranked.influence(self.others * rho)
 
 
 class _Batch(NamedTuple):
@@ -68,7 +65,7 @@ class _Pairwise:
             shared = in_memory(pairs.source, "kendall_w")
             ranked, n = RaterRanks(shared), shared.group_sizes
             unit = np.where(n > 0, rank_information(np.ones(1), n), 0)
-            products = shared.sum(ranked.ranks.prod(0))
+            products = ranked.products / 2
             self.batches.append(_Batch(ranked, pairs.group, unit, products))
             self.products += sum_by(pairs.group, unit * products, study.n_groups)
             self.squares += sum_by(pairs.group, unit * ranked.squares.mean(0), study.n_groups)
@@ -78,11 +75,10 @@ class _Pairwise:
     def terms(self, rho: Array) -> Array:
         total = np.zeros(self.study.n_subjects)
         for ranked, group, unit, products in self.batches:
-            shared, ranks, pair = ranked.study, ranked.ranks, ranked.study.subject_group
-            slopes = ranks[::-1] - ranks * rho[group][pair]
+            shared, pair = ranked.study, ranked.study.subject_group
             # A further shared subject also lowers the pair's unit.
             dilution = 2 * (products - rho[group] * ranked.squares.mean(0)) / shared.group_sizes
-            terms = ranked.through_ranks(slopes) + (ranks * slopes).sum(0) / 2 - dilution[pair]
+            terms = ranked.influence(rho[group]) / 2 - dilution[pair]
             total += shared.carry_back((terms * unit[pair])[None], self.study)[0]
         return total
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
-from pandas_agreement.encoded.ladder import run_starts, sort_within
+from pandas_agreement.encoded.ladder import run_numbers, run_starts, sort_within
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.statistics.ranks.inversions import earlier_balance
 
@@ -29,8 +29,10 @@ class PairCounts(NamedTuple):
 
     @classmethod
     def of(cls, study: Study) -> PairCounts:
-        small = study.scale.is_coded and fits_table(study.n_groups * study.scale.size**2, 2 * study.n_subjects)
-        return _from_tables(study) if small else _from_sorting(study)
+        size = study.scale.size
+        if study.scale.is_coded and fits_table(study.n_groups * size**2, 2 * study.n_subjects):
+            return _from_tables(study, *study.cells.entry, (size, size))
+        return _from_sorting(study)
 
     def unsorted(self, terms: Array) -> Array:
         """From the order of the counts back to that of the study."""
@@ -41,15 +43,18 @@ class PairCounts(NamedTuple):
         return terms
 
 
-def _from_tables(study: Study) -> PairCounts:
-    (a, b), group, size = study.cells.entry, study.subject_group, study.scale.size
-    cell = (a * np.int64(size) + b) * study.n_groups + group
-    table = sum_by(cell, study.weight, size**2 * study.n_groups).reshape(size, size, study.n_groups)
+def _from_tables(study: Study, a: Array, b: Array, shape: tuple[int, int]) -> PairCounts:
+    group = study.subject_group
+    cell = (a * np.int64(shape[1]) + b) * study.n_groups + group
+    table = sum_by(cell, study.weight, shape[0] * shape[1] * study.n_groups).reshape(*shape, study.n_groups)
     surplus = table
     for axis in (0, 1):
         surplus = 2 * surplus.cumsum(axis) - surplus - surplus.sum(axis, keepdims=True)
     n = study.group_sizes
-    apart_a, apart_b = (n - table.sum(1))[a, group], (n - table.sum(0))[b, group]
+    apart_a, apart_b = (
+        (n - table.sum(axis)).take(code if study.group is None else code * np.int64(study.n_groups) + group)
+        for axis, code in ((1, a), (0, b))
+    )
     return PairCounts(surplus.take(cell), apart_a + apart_b - (n - table).take(cell), (apart_a, apart_b), study)
 
 
@@ -58,12 +63,15 @@ def _from_sorting(study: Study) -> PairCounts:
     n, sizes = study.n_subjects, study.group_sizes
     # The work grows with the logarithm of the number of b's values, so b is the coarser rater.
     b, a = sorted(study.cells.entry, key=lambda row: len(np.unique(row[:: n // 1000 + 1])))
-    by_b, b, group = sort_within(b, study.subject_group)
-    by_a, a, _ = sort_within(a.take(by_b), group)
-    b_starts, a_starts = run_starts(b, group), run_starts(a, group)
-    n_b = int(np.count_nonzero(b_starts))
-    b = by_a if n_b == n else (b_starts.cumsum() - 1).take(by_a)
+    by_b, group, b_starts = sort_within(b, study.subject_group)
+    by_a, _, a_starts = sort_within(a.take(by_b), group)
+    n_a, n_b = int(np.count_nonzero(a_starts)), int(np.count_nonzero(b_starts))
+    b = by_a if n_b == n else run_numbers(b_starts).take(by_a)
     weight = None if study.weight is None else study.weight.take(by_b).take(by_a)
+    subjects = replace(study, weight=weight, group=None if study.group is None else np.broadcast_to(group, n))
+    if n_a * n_b * study.n_groups <= 2 * n:
+        # Rounded measurements take so few values that a table of them is quicker.
+        return _from_tables(subjects, run_numbers(a_starts), b, (n_a, n_b))._replace(sorts=(by_b, by_a))
     in_group = sizes[group]
     all_others = np.broadcast_to(in_group - (1 if weight is None else weight), n)
 
@@ -88,8 +96,7 @@ def _from_sorting(study: Study) -> PairCounts:
     apart_a, untied = apart(a_starts), apart_b
     if apart_a is not all_others:
         # Subjects tied by a alone were sorted by b, and so passed for concordant.
-        tied_by_a_alone = apart(a_starts | run_starts(b, group)) - apart_a
+        tied_by_a_alone = apart(a_starts | run_starts(b)) - apart_a
         surplus -= tied_by_a_alone
         untied = apart_b - tied_by_a_alone
-    subjects = replace(study, weight=weight, group=None if study.group is None else np.broadcast_to(group, n))
     return PairCounts(surplus, untied, (apart_a, apart_b), subjects, (by_b, by_a))

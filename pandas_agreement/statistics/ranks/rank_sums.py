@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.arrays import BLOCK, Array
+from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.ladder import Ladder
 from pandas_agreement.encoded.study import Study
 
@@ -13,23 +17,59 @@ class RaterRanks:
     """Centred midranks within each group and rater. A group's raters must all rate all its subjects."""
 
     def __init__(self, study: Study) -> None:
-        self.study, n_sets = study, study.n_groups * study.n_raters
-        self.ladder = Ladder.of(study, study.cell_group_rater, n_sets)
-        counts = study.sum_cells(self.ladder.step, None, self.ladder.n_steps)
-        per_step = self.ladder.balance(counts)
-        self.ranks: Array = per_step.take(self.ladder.step)
-        # Fractional weights would leave a constant rater with ranks of rounding noise.
-        varies = self.ladder.total((counts > 0).astype(np.intp), n_sets) > 1
-        squares = self.ladder.total(counts * per_step * per_step, n_sets) * varies
-        self.squares: Array = squares.reshape(study.n_groups, study.n_raters).T
-        """(raters, groups) sums of squared ranks."""
+        self.study, self._panels = study, []
+        self.totals = np.zeros(study.n_subjects)
+        """Each subject's sum of ranks."""
+        self.squares = np.zeros((study.n_raters, study.n_groups))
+        """Each rater's sum of squared ranks."""
+        for raters, panel in _panels(study):
+            n_sets = panel.n_groups * panel.n_raters
+            ladder = Ladder.of(panel, panel.cell_group * panel.n_raters + panel.require_raters(), n_sets)
+            counts = ladder.counts(panel)
+            ranks = ladder.centred_ranks(counts)
+            self.totals += _by_subject(panel, ranks.take(ladder.step))
+            ranks *= ranks
+            if counts is not None:
+                ranks *= counts
+            squares = ladder.total(ranks, n_sets)
+            if counts is not None and panel.weight is not None:
+                # Fractional weights would leave a constant rater with ranks of rounding noise.
+                squares *= ladder.total(np.sign(counts), n_sets) > 1
+            self.squares[raters] = squares.reshape(-1, panel.n_raters).T
+            self._panels.append((raters, panel, ladder, counts))
+        self.products = study.sum(self.totals**2) - self.squares.sum(0)
+        """The sum of the products of two raters' ranks, over ordered pairs of raters."""
 
-    def through_ranks(self, slopes: Array) -> Array:
-        """What one more of each subject adds to a weighted sum by shifting the ranks of the others.
+    def influence(self, multiples: Array) -> Array:
+        """What one more of each subject adds to `products − Σ multiples × squares`, also by shifting others' ranks."""
+        # Running sums pass through every group, so an undefined one must add nothing.
+        factors = np.broadcast_to(np.where(np.isfinite(multiples), 1 + multiples, 0), self.squares.shape)
+        terms = self.totals**2
+        for raters, panel, ladder, counts in self._panels:
+            ranks = ladder.centred_ranks(counts)
+            scaled = ranks * ladder.spread(factors[raters].T.ravel())
+            slopes = panel.sum_cells(ladder.step, panel.cells.spread(self.totals), ladder.n_steps)
+            slopes -= scaled if counts is None else scaled * counts
+            per_step = ladder.balance(slopes)
+            per_step *= 2
+            per_step += np.multiply(scaled, ranks, out=scaled)
+            terms -= _by_subject(panel, per_step.take(ladder.step))
+        return terms
 
-        `slopes` is the derivative of a subject's term with respect to each of its cells' ranks.
-        """
-        per_step = self.study.sum_cells(self.ladder.step, slopes, self.ladder.n_steps)
-        # The running sums pass through every group, so an undefined one must add nothing.
-        per_step[~np.isfinite(per_step)] = 0
-        return -self.study.cells.by_subject(self.ladder.balance(per_step).take(self.ladder.step))
+
+def _panels(study: Study) -> Iterator[tuple[slice, Study]]:
+    """A grid a few raters at a time, so that each step of the work stays in cache."""
+    cells = study.cells
+    if not isinstance(cells, Dense):
+        yield slice(None), study
+        return
+    size = max(1, BLOCK // max(study.n_subjects, 1))
+    for start in range(0, study.n_raters, size):
+        raters = slice(start, start + size)
+        entry, count = cells.entry[raters], None if cells.count is None else cells.count[raters]
+        panel = Dense(entry, count, np.arange(len(entry))[:, None], study.n_subjects)
+        yield raters, replace(study, cells=panel, n_raters=len(entry))
+
+
+def _by_subject(panel: Study, values: Array) -> Array:
+    return values[0] if values.shape[:-1] == (1,) and panel.cells.count is None else panel.cells.by_subject(values)

@@ -22,14 +22,13 @@ class Spearman(RankEstimator):
         self.scale = np.sqrt(self.ranked.squares.prod(0))
 
     def _estimate(self) -> Array:
-        a, b = self.ranked.ranks
-        return snap(self.study.sum(a * b) / np.where(self.scale > 0, self.scale, np.nan))[None]
+        return snap(self.ranked.products / np.where(self.scale > 0, 2 * self.scale, np.nan))[None]
 
     def _influence(self) -> Array:
-        group, ranks, rho = self.study.subject_group, self.ranked.ranks, self.estimate[0]
-        slopes = ranks[::-1] - ranks * (rho * self.scale / self.ranked.squares)[:, group]
-        terms = self.ranked.through_ranks(slopes) + np.einsum("ij,ij->j", ranks, slopes) / 2
-        return np.asarray(terms * ((np.abs(rho) < 1) / self.scale)[group])[None]
+        rho = self.estimate[0]
+        terms = self.ranked.influence(rho * self.scale / self.ranked.squares)
+        terms *= ((np.abs(rho) < 1) / (2 * self.scale))[self.study.subject_group]
+        return terms[None]
 
     def chance_dispersion(self) -> Array:
         return np.asarray(1 / (self.study.group_sizes - 1))

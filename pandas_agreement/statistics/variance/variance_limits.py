@@ -20,7 +20,7 @@ def f_limits(signal: Array, noise: Array, df: Array, tail: Array) -> Limits:
     pooled = others.sum(0) ** 2 / (others**2 / df[SUBJECT + 1 :]).sum(0)
     pooled = np.where((pooled > 0) & (noise[RATER] + noise[REPEAT] > 0), pooled, df[RESIDUAL])
     low, high = (
-        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / _by_runs(special.fdtri, df[SUBJECT], pooled, level), 0)
+        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / by_runs(special.fdtri, df[SUBJECT], pooled, level), 0)
         + signal[RESIDUAL]
         for level in (1 - tail, tail)
     )
@@ -55,9 +55,9 @@ class _Margins:
     """The squared distance from a sum down to its lower limit, as a quadratic form in its terms."""
 
     def __init__(self, df: Array, tail: Array) -> None:
-        self.down = (1 - df / _by_runs(special.chdtri, df, tail)) ** 2
-        self.up = (df / _by_runs(special.chdtri, df, 1 - tail) - 1) ** 2
-        f = _by_runs(special.fdtri, df[:, None], df, 1 - tail)
+        self.down = (1 - df / by_runs(special.chdtri, df, tail)) ** 2
+        self.up = (df / by_runs(special.chdtri, df, 1 - tail) - 1) ** 2
+        f = by_runs(special.fdtri, df[:, None], df, 1 - tail)
         self.cross = ((f - 1) ** 2 - self.down[:, None] * f**2 - self.up) / f
 
     def matrix(self, positive: Array) -> Array:
@@ -67,7 +67,7 @@ class _Margins:
         return np.asarray(matrix)
 
 
-def _by_runs(quantile: np.ufunc, *arguments: Array) -> Array:
+def by_runs(quantile: np.ufunc, *arguments: Array) -> Array:
     """Quantiles are slow and neighbouring groups mostly share them, so take one for each run of equal arguments."""
     shaped = np.array(np.broadcast_arrays(*arguments))
     flat = shaped.reshape(len(shaped), -1)

@@ -13,6 +13,7 @@ from scipy import special
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
+from pandas_agreement.inference.robust import variance_factor
 from pandas_agreement.statistics.variance.mean_squares import RATER, RESIDUAL, Anova, MeanSquares
 from pandas_agreement.statistics.variance.variance_limits import mls_limits
 
@@ -64,11 +65,7 @@ class FromMeanSquares(Estimator):
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":
             return super().interval(method, sampling)
-        effect = sampling.design_effect
-        if method == "robust":
-            # Heavy tails, like clusters, make the subjects' observed influence exceed that of normal theory.
-            observed = super().std_error() if sampling.df is None else sampling.std_error
-            effect = np.fmax(effect, np.nan_to_num((observed / self.std_error()) ** 2, posinf=1))
+        effect = variance_factor(self, method, sampling)
         return self._limits(method, self.effective_df(effect), special.ndtr(-sampling.critical()))
 
     def effective_df(self, design_effect: Array | float) -> Array:
