@@ -236,8 +236,12 @@ class Study:
 def in_memory(source: Source, task: str) -> Study:
     """The source as a study, for a task that needs every subject at once."""
     if not isinstance(source, Study):
-        raise AgreementError(
-            f"{task} needs all the ratings in one place, so it is not available on a Dask frame. "
-            "Call .compute() on the frame, or on a sample of its subjects, first."
-        )
+        raise not_on_dask(task)
     return source
+
+
+def not_on_dask(task: str) -> AgreementError:
+    return AgreementError(
+        f"{task} needs all the ratings in one place, so it is not available on a Dask frame. "
+        "Call .compute() on the frame, or on a sample of its subjects, first."
+    )

@@ -38,6 +38,14 @@ def read_ratings(table: Table, spec: Spec) -> Dataset:
 
 def read(frame: pd.DataFrame, spec: Spec, layout: Callable[[Table, Spec], Dataset] = read_ratings) -> Dataset:
     """The dataset shares no memory with the frame, except through `Dataset.rows`."""
+    dataset = read_quietly(frame, spec, layout)
+    if spec.doubts:
+        warn(" ".join(dict.fromkeys(spec.doubts)))
+    return dataset
+
+
+def read_quietly(frame: pd.DataFrame, spec: Spec, layout: Callable[[Table, Spec], Dataset]) -> Dataset:
+    """Leave the doubts in `spec`, for a caller that may find more."""
     if not isinstance(frame, pd.DataFrame):
         raise AgreementError(f"Ratings must be a pandas DataFrame, not {type(frame).__name__}. Use pd.DataFrame(...).")
     table = Table(frame)
@@ -46,10 +54,7 @@ def read(frame: pd.DataFrame, spec: Spec, layout: Callable[[Table, Spec], Datase
     if (spec.raters is None or len(table.names) == 1) and (fault := misreading(table)):
         raise AgreementError(fault)
     with np.errstate(all="ignore"):
-        dataset = layout(table, spec)
-    if spec.doubts:
-        warn(" ".join(dict.fromkeys(spec.doubts)))
-    return dataset
+        return layout(table, spec)
 
 
 def with_long_roles(table: Table, spec: Spec) -> Spec:
