@@ -1,6 +1,6 @@
 """How often the 95% intervals of rank coefficients and of method comparison hold the truth, on simulated ratings.
 
-python benchmarks/rank_coverage.py [runs]
+python -m benchmarks.rank_coverage [runs]
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ RANKS = ("goodman_kruskal_gamma", "kendall_tau", "spearman", "kendall_w")
 
 @dataclass(frozen=True)
 class Setting:
-    """Raters' scores correlate by `strength`, and are slightly shifted. With "blunders", most scores are almost exact."""
+    """Scores correlate by `strength`, and raters are slightly shifted. With "blunders", most scores are near exact."""
 
     shape: str
     strength: float
@@ -107,7 +107,15 @@ def show(records: list[dict[str, object]], rows: list[str], columns: list[str], 
 
 
 def main(runs: int = 1000) -> None:
-    pass
+    shapes, keys = ["normal", "skewed", "blunders", *CUTS], ["clustered", "ci"]
+    ranks = [record for method in RANKS for record in coverage(method, shapes, ["auto", "wald"], runs)]
+    ranks += coverage("kendall_w", shapes, ["auto", "wald"], runs, n_raters=5)
+    show(ranks, ["coefficient"], keys, "covered", "min")
+    tests = [record for method in RANKS for record in rejections(method, 2 + 3 * (method == "kendall_w"), runs)]
+    show([*tests, *rejections("kendall_w", 5, runs, test="f")], ["test"], ["clustered"], "rejected", "max")
+    for method, classical in (("pearson", "fisher-z"), ("lin_ccc", "fisher-z"), ("bland_altman", "mover")):
+        records = list(coverage(method, shapes[:3], [classical, "robust"], runs))
+        show(records, ["coefficient", "shape"], keys, "covered", "min")
 
 
 if __name__ == "__main__":

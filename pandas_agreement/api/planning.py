@@ -83,7 +83,7 @@ def sample_size(
     >>> plans[["prevalence", "n_subjects"]]
        prevalence  n_subjects
     0         0.5         196
-    1         0.1         563
+    1         0.1         566
     """
     require_choice("coefficient", coefficient, [*_KAPPAS, *_ICCS])
     if (width is None) == (power is None):

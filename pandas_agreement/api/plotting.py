@@ -136,7 +136,7 @@ class Plots:
         >>> from pandas_agreement import datasets
         >>> judges = datasets.load("shrout_fleiss").agree(level="interval")
         >>> judges.plot.pairs(judges.spearman()).images[0].colorbar.ax.get_ylabel()
-        "Spearman's rho"
+        "Spearman's rho (ordinal)"
         """
         from pandas_agreement.plots.pairs import pairs
 

@@ -69,9 +69,10 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
         remarks.append((clusters.counts < 2, "an interval needs at least two clusters"))
     low = np.minimum(np.maximum(low, fit.bounds[0]), estimate) + blank
     high = np.maximum(np.minimum(high, fit.bounds[1]), estimate) + blank
+    remarks.append((high - low == np.inf, "too few subjects to bound the interval"))
     note = fit.notes()
     for where, remark in remarks:
-        note = join_notes(note, np.where(where, remark, ""))
+        note = join_notes(note, np.where(where, remark, "") if where.any() else "")
     return Estimates(
         fit.names,
         fit.weighting,

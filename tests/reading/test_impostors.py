@@ -119,7 +119,7 @@ def test_summary_column_is_refused(name, how):
 
 
 def test_summary_row_is_refused():
-    frame = panel("likert", 20)
+    frame = panel("likert", 20).astype(float)
     frame.loc["Mean"] = frame.mean()
     assert "iloc[:-1]" in refusal(frame)
 

@@ -67,8 +67,8 @@ class MeanKappa(RatioEstimator):
         # A pair's kappa runs low, by up to about E y² / n, when few of its subjects are in a rare category. Pooling the
         # pairs before dividing avoids that, so within this margin the limit reaches to where the pooled one would.
         pooled = 1 - self._mean(self._kappas.observed) / self._mean(self._kappas.expected)
-        bias = np.clip(pooled - self.estimate, 0, self._mean(self._kappas.populations.perfect.yy / self._kappas.n))
-        return low, np.fmax(high, 1 - (1 - high) * (1 - bias / (1 - self.estimate)))
+        bias = np.clip(pooled - self.estimate[0], 0, self._mean(self._kappas.populations.perfect.yy / self._kappas.n))
+        return low, np.fmax(high, 1 - (1 - high) * (1 - bias / (1 - self.estimate[0])))
 
     def why_undefined(self) -> str:
         return "a pair of raters used only one and the same category, so their kappa is undefined"

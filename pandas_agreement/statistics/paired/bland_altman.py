@@ -28,7 +28,7 @@ Kind: TypeAlias = Literal["normal", "nonparametric"]
 def limits_of_agreement(source: Source, kind: Kind, ratio: bool, proportion: float) -> Estimator:
     source.scale.require_order("bland_altman")
     make = partial(NormalLimits if kind == "normal" else QuantileLimits, proportion=proportion)
-    return RatioLimits(make(source.map(logarithms))) if ratio else make(source)
+    return RatioLimits(source, make(source.map(logarithms))) if ratio else make(source)
 
 
 class NormalLimits(AgreementLimits):

@@ -87,7 +87,7 @@ class Lin(Correlation):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self.shift = self.moments.mean[0] - self.moments.mean[1]
+        self.shift = self.moments.difference
         self.scale = self.moments.squares.sum(0) + self.n * self.shift**2
         self.accuracy = 2 * np.sqrt(self.moments.squares).prod(0) / self.scale
 

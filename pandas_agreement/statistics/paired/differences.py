@@ -121,8 +121,8 @@ class RatioLimits(Estimator):
     weighting = "ratio"
     bounds = (0.0, np.inf)
 
-    def __init__(self, logs: AgreementLimits) -> None:
-        super().__init__(logs.source)
+    def __init__(self, source: Source, logs: AgreementLimits) -> None:
+        super().__init__(source)
         self.logs, self.methods = logs, logs.methods
 
     def _estimate(self) -> Array:

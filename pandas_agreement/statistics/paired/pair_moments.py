@@ -18,6 +18,8 @@ class PairMoments(NamedTuple):
     squares: Array
     """(2, groups), and exactly 0 for a constant."""
     products: Array
+    difference: Array
+    """The first mean less the second, which keeps its digits under a large common offset."""
 
     @classmethod
     def of(cls, source: Source, quantities: Callable[[Study], Array] = Study.values) -> PairMoments:
@@ -47,7 +49,7 @@ def _moments(study: Study, values: Array) -> PairMoments:
         sums = np.array([[a @ a], [b @ b], [a @ b]])
     else:
         sums = np.array([study.sum(a * a), study.sum(b * b), study.sum(a * b)])
-    return PairMoments(n, origin + shift, sums[:2], sums[2])
+    return PairMoments(n, origin + shift, sums[:2], sums[2], origin[0] - origin[1] + shift[0] - shift[1])
 
 
 def _merge(left: PairMoments, right: PairMoments) -> PairMoments:
@@ -58,4 +60,5 @@ def _merge(left: PairMoments, right: PairMoments) -> PairMoments:
         left.mean + gap * share,
         left.squares + right.squares + left.n * share * gap**2,
         left.products + right.products + left.n * share * gap[0] * gap[1],
+        left.difference + (right.difference - left.difference) * share,
     )

@@ -70,7 +70,7 @@ class QuantileLimits(AgreementLimits):
         return self._smallest(low), self._smallest(self.n + 1 - high)
 
     def notes(self) -> Array | str:
-        return join_notes("nonparametric: an infinite end means too few subjects to bound it", super().notes())
+        return join_notes("nonparametric", super().notes())
 
 
 def _surely_below(p: Array, n: Array, tail: Array) -> Array:
