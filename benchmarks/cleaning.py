@@ -5,12 +5,12 @@ python -m benchmarks.cleaning [--ratings 1000000] [--raters 5000] [--per-subject
 
 import argparse
 import sys
-import time
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.measure import timed
 from pandas_agreement import Ratings
 
 METHODS = ("rater_stats", "subject_stats", "annotate")
@@ -41,16 +41,6 @@ def crowd(n_ratings, n_raters, per_subject, n_labels):
     label = np.where(rng.random(len(task)) < skill[worker], truth[task], draw(size=len(task)))
     df = pd.DataFrame({"task": task, "worker": worker, "label": label + (0 if n_labels else rng.random(len(task)))})
     return df.sample(frac=1, random_state=0, ignore_index=True), truth
-
-
-def timed(call, repeats):
-    """The least processor time of several calls, and the result."""
-    best = np.inf
-    for _ in range(repeats):
-        start = time.process_time()
-        result = call()
-        best = min(best, time.process_time() - start)
-    return best, result
 
 
 def against_alpha(df, level):

@@ -1,6 +1,6 @@
 """How often the ICC's 95% intervals hold the true value, on simulated ratings. Prints a Markdown table.
 
-python benchmarks/icc_coverage.py [runs]
+python -m benchmarks.icc_coverage [runs]
 """
 
 from __future__ import annotations

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from pandas_agreement.analysis.parts import named_pair, require_full_ratings, require_named_raters
 from pandas_agreement.encoded.study import in_memory
@@ -63,8 +64,8 @@ def _place(what: str, wanted: Hashable, choices: Sequence[Any]) -> int:
 
 def _comparable(key: Any) -> tuple[Any, ...]:
     """Every kind of missing key names the same group."""
-    parts = key if isinstance(key, tuple | list) else [key]
-    return tuple(None if pd.isna(part) is True else part for part in parts)
+    parts: Sequence[Hashable] = key if isinstance(key, tuple | list) else [key]
+    return tuple(None if is_scalar(part) and pd.isna(part) else part for part in parts)
 
 
 def _one_group(dataset: Dataset, place: int) -> Dataset:

@@ -94,7 +94,7 @@ def _of_variable(dataset: Dataset, on: Callable[[Dataset], Any], options: Mappin
         except AgreementError as refusal:
             remarks.append(f"{name} was left out: {refusal}")
     group = np.concatenate([np.arange(source.n_groups).repeat(len(t) // max(source.n_groups, 1)) for t in tables])
-    result = pd.concat(tables, join="inner").loc[:, :"note"].set_axis(group)  # type: ignore[misc]
+    result: pd.DataFrame = pd.concat(tables, join="inner").loc[:, :"note"].set_axis(group)
     result = result[~result["coefficient"].isin(_EXTRA_ROWS)]
     general = np.where(result["coefficient"] == "krippendorff_alpha", "; ".join(remarks), "")
     notes = join_notes(result["note"].to_numpy(object), cautions(result, source, dataset.raters))

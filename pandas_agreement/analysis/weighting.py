@@ -93,7 +93,7 @@ def _in_scale_order(weights: Weights, scale: Scale) -> str | Array | None:
 
 def _places(labels: list[Any], axis: pd.Index) -> list[int]:
     """Where each label is on an axis of the weights. A header read from a file spells numbers as text."""
-    numbers = pd.to_numeric(axis.astype(str), errors="coerce")
+    numbers = pd.to_numeric(axis.astype(str).to_numpy(object), errors="coerce")
     known = {name: place for names in (numbers, axis) for place, name in enumerate(names)}
     if (absent := [label for label in labels if label not in known]) or axis.has_duplicates:
         raise AgreementError(

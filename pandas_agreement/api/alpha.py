@@ -16,8 +16,6 @@ from pandas_agreement.inference.options import IntervalOptions
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Alpha", "alpha_estimator"]
-
 
 class Alpha(Family):
     def krippendorff_alpha(

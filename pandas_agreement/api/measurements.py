@@ -12,7 +12,7 @@ import pandas as pd
 
 from pandas_agreement.analysis.missing import GapPolicy, Missing
 from pandas_agreement.analysis.parts import report, sources, subject_part
-from pandas_agreement.api.alpha import alpha_estimator
+from pandas_agreement.analysis.weighting import alpha_estimator
 from pandas_agreement.api.base import Family
 from pandas_agreement.encoded.census import Census, Need, rated_at_least
 from pandas_agreement.encoded.patterns import tally

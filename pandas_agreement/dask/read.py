@@ -113,7 +113,7 @@ def _encoded(spec: Spec, layout: Layout, frame: pd.DataFrame) -> Stored | None:
 
 
 def _facts(stored: Stored | None) -> tuple[Sequence[str], list[bool]] | None:
-    return stored and (stored.doubts, stored.replicated)
+    return None if stored is None else (stored.doubts, stored.replicated)
 
 
 def _outline(variable: Variable, replicated: bool) -> Study:

@@ -63,7 +63,10 @@ def _hashed(values: Any, is_numeric: bool) -> Array:
 
 def _post(addresses: list[int], parcels: list[bytes]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"address": np.array(addresses, np.int64), "parcel": pd.array(parcels, pd.ArrowDtype(pa.large_binary()))}
+        {
+            "address": np.array(addresses, np.int64),
+            "parcel": pd.arrays.ArrowExtensionArray(pa.array(parcels, pa.large_binary())),
+        }
     )
 
 

@@ -48,7 +48,8 @@ class Partitioned:
     def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
         if not self.parts:
             return sums(self.outline)
-        return merged(each(partial(self._total_of, sums, merge), self.parts), partial(reduce, merge))
+        total: Sums = merged(each(partial(self._total_of, sums, merge), self.parts), partial(reduce, merge))
+        return total
 
     def map(self, change: Callable[[Study], Study]) -> Partitioned:
         return replace(self, outline=replace(change(self.outline), origin=None), changes=(*self.changes, change))

@@ -29,7 +29,7 @@ def agreement_chart(table: pd.DataFrame, partial: bool, title: str, ax: Axes | N
         if partial and len(counts) > 2:
             layers.append((1, "Within one step", {"facecolor": theme.tint(0.35), "linewidth": 0}))
         layers.append((0, "Exact agreement", {"facecolor": theme.accent, "linewidth": 0}))
-        keys = []
+        keys: list[Rectangle] = []
         for reach, name, style in layers:
             (left, width), (bottom, height) = _extents(counts.T, reach), _extents(counts, reach)
             for k in used:

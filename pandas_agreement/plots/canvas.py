@@ -35,8 +35,8 @@ def canvas(ax: Axes | None, width: float, height: float, title: str = "") -> Ite
 
 def room(ax: Axes) -> tuple[float, float]:
     """The width and height of the Axes in points."""
-    width, height = ax.get_window_extent().size * 72 / ax.figure.dpi
-    return width, height
+    box, points = ax.get_window_extent(), 72 / ax.figure.dpi
+    return box.width * points, box.height * points
 
 
 def open_sides(ax: Axes, *sides: str) -> None:

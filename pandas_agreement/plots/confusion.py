@@ -16,7 +16,7 @@ from pandas_agreement.plots.text import number_text
 def confusion(table: pd.DataFrame, normalize: bool, cmap: str | Colormap | None, title: str, ax: Axes | None) -> Axes:
     require_counts(table)
     shown = table.div(table.sum(axis=1), axis=0) if normalize else table
-    largest = 1.0 if normalize else float(table.max(axis=None))
+    largest = 1.0 if normalize else float(table.to_numpy().max())
     decimals = int(largest < 100 and not (table % 1 < 1e-9).all(axis=None))
 
     def text(value: float) -> str:

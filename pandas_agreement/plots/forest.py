@@ -33,7 +33,7 @@ def forest(result: pd.DataFrame, label: Hashable | list[Hashable], confidence: f
     pitch = 2.7 if any(len(text) > _LABEL_WIDTH for text, _ in lines) else 1.7
     crowded = len(lines) > _MOST_LINES
     with canvas(ax, 32 if crowded else 24, 30 if crowded else pitch * (len(lines) + 0.4)) as ax:
-        _value_axis(ax, result[on_axis], values[:, on_axis], units.all())
+        _value_axis(ax, result[on_axis], values[:, on_axis], bool(units.all()))
         spacing = room(ax)[1] / (len(lines) + 0.4)
         if spacing >= 1.15 * SMALLEST:
             size = min(em(), spacing / 1.15)

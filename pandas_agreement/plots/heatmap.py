@@ -50,7 +50,7 @@ def heatmap(
 
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)))
     bar.set_label(unit, **AS_TYPED)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def _name_rows_and_columns(ax: Axes, labels: pd.Index[Any], cell: float) -> None:
@@ -66,5 +66,5 @@ def _name_rows_and_columns(ax: Axes, labels: pd.Index[Any], cell: float) -> None
     else:
         slanted = space >= 1.7 * size
         names = fitted(names, 24, min(3, int(space / (1.8 * size))))
-        turned = {"rotation": 45 if slanted else 90, "va": "top" if slanted else "center", "rotation_mode": "anchor"}
-        ax.set_xticks(places, names, ha="right", **turned, **style)
+        angle, anchor = (45, "top") if slanted else (90, "center")
+        ax.set_xticks(places, names, ha="right", va=anchor, rotation=angle, rotation_mode="anchor", **style)

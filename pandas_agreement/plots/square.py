@@ -24,10 +24,9 @@ def name_axes(ax: Axes, table: pd.DataFrame) -> None:
     """Rows run along the y axis."""
     names = [label_text(axis.name) for axis in table.axes]
     names = ["One rating", "Another rating of the same subject"] if _is_pooled(table) else names
-    for name, set_label in zip(
-        fitted(names, max(20, int(1.6 * min(room(ax)) / em())), 3), (ax.set_ylabel, ax.set_xlabel), strict=True
-    ):
-        set_label(name, **AS_TYPED)
+    rows, columns = fitted(names, max(20, int(1.6 * min(room(ax)) / em())), 3)
+    ax.set_ylabel(rows, **AS_TYPED)
+    ax.set_xlabel(columns, **AS_TYPED)
 
 
 def _is_pooled(table: pd.DataFrame) -> bool:

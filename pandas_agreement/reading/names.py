@@ -71,9 +71,8 @@ def hint(name: Hashable) -> Hint | None:
     # ID and NR could be a rater's initials.
     initials = len(parts) == 1 and len(word) < 3 and str(name).isupper()
     if role := _role(word, _CERTAIN):
-        return Hint(
-            role, word, not initials and (bool(_stem(parts)) or parts[-1] in ("id", "uuid") or role == "remark")
-        )
+        plain = bool(_stem(parts)) or parts[-1] in ("id", "uuid") or role == "remark"
+        return Hint(role, word, plain and not initials)
     if role := _role(word, _LIKELY):
         return Hint(role, word, len(parts) > 1 and parts[-1] in _IDS)
     if len(parts) > 1 and parts[-1] in _IDS:

@@ -21,7 +21,7 @@ class Bands:
     higher: tuple[tuple[str, float, str], ...]
     """Each further band: whether it begins at (">=") or just above (">") its cut point, the cut point, its name."""
 
-    def of(self, values: Array) -> pd.Categorical:
+    def of(self, values: Array) -> pd.Categorical[str]:
         # A kappa of exactly 0.6 may be computed as 0.6000000000000001, and must not change band for it.
         values = values.round(12)
         passed = sum((values >= cut if test == ">=" else values > cut) for test, cut, _ in self.higher)

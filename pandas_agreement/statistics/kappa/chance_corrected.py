@@ -145,7 +145,7 @@ class ChanceCorrected(RatioEstimator):
     @cached_property
     def populations(self) -> Populations:
         chance, perfect = self._references(self.chance, self.expected)
-        if self.coefficient.by_rater and (stuck := chance.rr < 1e-14).any():
+        if self.coefficient.by_rater and np.any(stuck := chance.rr < 1e-14):
             # A rater who never varied holds kappa at 0 in this sample, but need not in the next.
             shares = self._shares.sum(1, keepdims=True) / (self._mass > 0).sum(1)[:, None, None]
             free = self._references(pooled(self.distance, shares), self.expected)[0]

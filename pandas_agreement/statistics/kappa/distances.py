@@ -92,9 +92,8 @@ class Categorical(Distance):
             return np.asarray(rows @ self.matrix**power).reshape(margins.shape)
         codes = np.arange(self.width)
         strips = np.array_split(codes, self.width**2 // (4 * BLOCK))
-        return np.hstack([rows @ self.between(codes[:, None], strip) ** power for strip in strips]).reshape(
-            margins.shape
-        )
+        sums: Array = np.hstack([rows @ self.between(codes[:, None], strip) ** power for strip in strips])
+        return np.asarray(sums.reshape(margins.shape))
 
     def square(self, function: Array) -> Array:
         return function * function

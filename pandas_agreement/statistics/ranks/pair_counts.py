@@ -31,7 +31,7 @@ class PairCounts(NamedTuple):
     def of(cls, study: Study) -> PairCounts:
         size = study.scale.size
         if study.scale.is_coded and fits_table(study.n_groups * size**2, 2 * study.n_subjects):
-            return _from_tables(study, *study.cells.entry, (size, size))
+            return _from_tables(study, study.cells.entry[0], study.cells.entry[1], (size, size))
         return _from_sorting(study)
 
     def unsorted(self, terms: Array) -> Array:

@@ -72,7 +72,10 @@ def test_replicates_follow_bland_and_altman_1999(kept):
 
 @pytest.mark.parametrize("kept", [1, 0.5])
 def test_intervals_cover_with_replicates(kept):
-    result = described(replicated(25, kept, runs=1500)).bland_altman()
+    ratings = described(replicated(25, kept, runs=1500))
+    result, widened = ratings.bland_altman(ci="mover"), ratings.bland_altman()
+    assert (widened.ci_low <= result.ci_low + 1e-12).all()
+    assert (widened.ci_high >= result.ci_high - 1e-12).all()
     result["truth"] = np.tile(1 + np.array([0, -Z, Z]) * np.sqrt(7), 1500)
     assert result.eval("ci_low < truth < ci_high").groupby(result.coefficient).mean().between(0.935, 0.975).all()
 
