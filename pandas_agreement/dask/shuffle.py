@@ -62,12 +62,8 @@ def _hashed(values: Any, is_numeric: bool) -> Array:
 
 
 def _post(addresses: list[int], parcels: list[bytes]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "address": np.array(addresses, np.int64),
-            "parcel": pd.arrays.ArrowExtensionArray(pa.array(parcels, pa.large_binary())),
-        }
-    )
+    packed = pd.arrays.ArrowExtensionArray(pa.array(parcels, pa.large_binary()))
+    return pd.DataFrame({"address": np.array(addresses, np.int64), "parcel": packed})
 
 
 def _opened(received: pd.DataFrame) -> pd.DataFrame:

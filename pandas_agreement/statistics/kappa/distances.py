@@ -99,7 +99,7 @@ class Categorical(Distance):
         return function * function
 
     def at(self, functions: Array, slot: Array, entry: Array) -> Array:
-        return functions.take(slot * self.width + entry)
+        return np.asarray(functions.take(slot * self.width + entry))
 
     def _pair_sum(self, cells: Cells) -> Array:
         if is_narrow_grid(cells, self.width):
