@@ -106,6 +106,10 @@ def require_single_readings(dataset: Dataset, method: str) -> None:
 
 def named_pair(dataset: Dataset, a: Hashable, b: Hashable) -> tuple[int, int] | None:
     """The places of the two raters named, or of the only two that there are."""
+    if len(dataset.raters) == 1:
+        raise AgreementError(
+            "This method compares two raters, and there is only one. For replicates, use intra_rater()."
+        )
     if a is None and b is None:
         return (0, 1) if len(dataset.raters) == 2 else None
     if a is None or b is None:

@@ -23,7 +23,7 @@ from pandas_agreement.reading.tables import read_count_table
 from pandas_agreement.results.description import outline
 
 SERVED = (
-    *("percent_agreement", "cohen_kappa", "scott_pi", "fleiss_kappa", "conger_kappa"),
+    *("percent_agreement", "cohen_kappa", "scott_pi", "fleiss_kappa", "conger_kappa", "light_kappa"),
     *("brennan_prediger", "gwet_ac1", "krippendorff_alpha", "specific_agreement", "category_kappa", "icc"),
 )
 

@@ -53,11 +53,11 @@ def _extent(study: Study) -> Extent:
     values, count, size = study.values(), study.cells.count, study.n_groups
     rated = values if count is None else np.where(count > 0, values, np.nan)
     low, high = np.full(size, np.inf), np.full(size, -np.inf)
-    for extreme, out in ((np.fmin, low), (np.fmax, high)):
+    for extreme, out, start in ((np.fmin, low, np.inf), (np.fmax, high, -np.inf)):
         if study.group is None:
-            out[0] = extreme.reduce(rated, None, initial=out[0])
-        else:
-            extreme.at(out, study.cell_group, extreme.reduce(rated, initial=out[0]) if rated.ndim == 2 else rated)
+            out[0] = extreme.reduce(rated, None, initial=start)
+        elif rated.size:
+            extreme.at(out, study.cell_group, extreme.reduce(rated, initial=start) if rated.ndim == 2 else rated)
     return Extent(study.sum(study.cells.sizes), study.sum_cells(study.cell_group, values, size), low, high)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +17,8 @@ from pandas_agreement.limits import DENSE_TABLE, RATER_PAIRS, RATING_PAIRS
 
 _ALL_PAIRS = "Comparing all pairs of raters"
 _FEWER_PAIRS = "Name two raters, keep fewer with df.agree(raters=[...]), or use rater_stats()."
+# Partitioned measurements take passes of their own for each pair, so only a few raters are served.
+_FEW_RATERS = 12
 _TWO_RATERS = np.arange(2)[:, None]
 
 
@@ -27,6 +30,17 @@ class RaterPairs:
     group: Array
     first: Array
     second: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PairTables(RaterPairs):
+    """Each subject of `source` is a filled cell of a pair's contingency table."""
+
+    table: Totals
+
+    def links(self, study: Study) -> Iterator[Link]:
+        """From any part of the subjects that were counted, to the cells that their pairs of ratings fell in."""
+        return _links(self.table, study)
 
 
 def one_pair(source: Source, first: int, second: int, keep_replicates: bool = False) -> RaterPairs:
@@ -57,9 +71,10 @@ def all_pairs(source: Source, keep_replicates: bool = False) -> Iterator[RaterPa
     one_by_one = keep_replicates and source.replicated
     dense = isinstance(source, Study) and isinstance(source.cells, Dense)
     few_categories = source.scale.is_coded and (source.scale.size <= 64 or not isinstance(source, Study))
+    large_pairs = dense and n_rating_pairs > 1000 * source.n_raters**2
     if few_categories and not one_by_one:
         yield pair_tables(source)
-    elif one_by_one or (dense and n_rating_pairs > 1000 * source.n_raters**2):
+    elif one_by_one or large_pairs or (not isinstance(source, Study) and source.n_raters <= _FEW_RATERS):
         for first, second in combinations(range(source.n_raters), 2):
             yield one_pair(source, first, second, keep_replicates)
     else:
@@ -68,21 +83,21 @@ def all_pairs(source: Source, keep_replicates: bool = False) -> Iterator[RaterPa
         yield _grouped(pairs, pairs.subject_group * source.n_raters**2 + rater_key, source)
 
 
-def pair_tables(source: Source) -> RaterPairs:
+def pair_tables(source: Source) -> PairTables:
     """Every pair's contingency table on a coded scale, as one weighted subject for each filled cell."""
     _check_size(source)
     size = max(source.scale.size, 1)
     table = source.total(_count_pairs, Totals.merge)
     pair, cell = np.divmod(table.key, size**2)
-
-    def links() -> Iterator[Link]:
-        find = table.finder()
-        for link in _pair_keys(in_memory(source, "Tracing pairs of ratings")):
-            yield link._replace(child=find(link.child))
-
     cells = Dense(np.array(np.divmod(cell, size)), None, _TWO_RATERS, len(cell))
-    origin = Origin(source, links) if isinstance(source, Study) else None
-    return _grouped(Study(cells, source.scale, 2, table.value, origin=origin), pair, source)
+    origin = Origin(source, partial(_links, table, source)) if isinstance(source, Study) else None
+    pairs = _grouped(Study(cells, source.scale, 2, table.value, origin=origin), pair, source)
+    return PairTables(pairs.source, pairs.group, pairs.first, pairs.second, table)
+
+
+def _links(table: Totals, study: Study) -> Iterator[Link]:
+    find = table.finder()
+    return (link._replace(child=find(link.child)) for link in _pair_keys(study))
 
 
 def _check_size(source: Source) -> float:

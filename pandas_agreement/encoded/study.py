@@ -225,12 +225,17 @@ class Study:
         if self is ancestor or self.origin is None:
             return per_subject
         parent = self.origin.study
-        carried = np.zeros((len(per_subject), parent.n_subjects))
-        for link in self.origin.links():
-            for row, values in zip(carried, per_subject, strict=True):
-                linked = values[link.child]
-                np.add.at(row, link.parent, linked if link.share is None else linked * link.share)
-        return parent.carry_back(carried, ancestor)
+        return parent.carry_back(sum_onto_parents(per_subject, self.origin.links(), parent.n_subjects), ancestor)
+
+
+def sum_onto_parents(per_child: Array, links: Iterable[Link], n_parents: int) -> Array:
+    """(rows, children) to (rows, parents)."""
+    carried = np.zeros((len(per_child), n_parents))
+    for link in links:
+        for row, values in zip(carried, per_child, strict=True):
+            linked = values[link.child]
+            np.add.at(row, link.parent, linked if link.share is None else linked * link.share)
+    return carried
 
 
 def in_memory(source: Source, task: str) -> Study:

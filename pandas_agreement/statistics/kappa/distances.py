@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -87,7 +88,7 @@ class Categorical(Distance):
         return np.asarray(margins.sum(-1))
 
     def toward(self, margins: Array, power: int = 1) -> Array:
-        rows = margins.reshape(-1, self.width)
+        rows = margins.reshape(prod(margins.shape[:-1]), self.width)
         if self.width <= 1024:
             return np.asarray(rows @ self.matrix**power).reshape(margins.shape)
         codes = np.arange(self.width)

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.census import subject_counts
 from pandas_agreement.encoded.pairs import pair_tables
-from pandas_agreement.encoded.study import Source, in_memory
+from pandas_agreement.encoded.study import Source, Study, sum_onto_parents
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
@@ -22,8 +23,8 @@ class MeanKappa(RatioEstimator):
     names = ("light_kappa",)
 
     def __init__(self, source: Source, distance: Distance, skip_undefined: bool, anchor: int | None = None) -> None:
-        super().__init__(in_memory(source, "A mean of pairwise kappas"))
-        self.weighting, self.distance, self.n = distance.name, distance, self.study.group_sizes
+        super().__init__(source)
+        self.weighting, self.distance, self.n = distance.name, distance, subject_counts(source)
         self._pairs = pair_tables(source)
         self._kappas = ChanceCorrected(self._pairs.source, COHEN, distance)
         wanted = (anchor is None) | (self._pairs.first == anchor) | (self._pairs.second == anchor)
@@ -38,19 +39,29 @@ class MeanKappa(RatioEstimator):
         return self._mean(self._kappas.estimate[0])[None]
 
     @cached_property
-    def _terms(self) -> Array:
+    def _cell_terms(self) -> Array:
+        """r and y for one pair of ratings in each cell of the pairs' tables."""
         cells = self._kappas.study
         share = (self.n / self._n_used)[self._pairs.group] / self._kappas.n
-        terms = np.where(self._used[cells.subject_group], share[cells.subject_group] * self._kappas.terms(), 0)
-        return cells.carry_back(terms, self.study)
+        return np.where(self._used[cells.subject_group], share[cells.subject_group] * self._kappas.terms(), 0)
+
+    def _terms(self, study: Study) -> Array:
+        return sum_onto_parents(self._cell_terms, self._pairs.links(study), study.n_subjects)
 
     def terms(self) -> tuple[Array, Array]:
-        return self._terms[0], self._terms[1]
+        r, y = np.concatenate([self._terms(block) for block in self.study.blocks()], axis=1)
+        return r, y
+
+    def _moment_sums(self, study: Study) -> Array:
+        r, y = self._terms(study)
+        return study.sum(np.array([r * r, r * y, y * y]))
+
+    def std_error(self) -> Array:
+        return np.asarray(np.sqrt(self.populations.sample.rr / np.where(self.n > 1, self.n - 1, np.nan)))[None]
 
     @cached_property
     def populations(self) -> Populations:
-        r, y = self._terms
-        sample = Population(1 - self.estimate[0], *self.study.mean(np.array([r * r, r * y, y * y])))
+        sample = Population(1 - self.estimate[0], *self.source.total(self._moment_sums) / self.n)
         # By chance the pairs' kappas are uncorrelated, so their null variances add. The terms y are Conger's.
         null_variance = self._mean(self._kappas.populations.chance.rr / self._kappas.n) / self._n_used
         _, chance, perfect = self._conger.populations
