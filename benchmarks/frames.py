@@ -28,8 +28,10 @@ def as_long(df, crowd=None):
     rater = np.tile(np.arange(raters), (subjects, 1))
     if crowd:
         rater = (rng.integers(crowd, size=(subjects, 1)) + rng.integers(1, crowd // raters, df.shape).cumsum(1)) % crowd
-    long = {"item": np.arange(subjects).repeat(raters), "rater": rater.ravel(), "rating": df.to_numpy().ravel()}
-    return pd.DataFrame(long).sample(frac=1, random_state=0, ignore_index=True)
+    order = rng.permutation(df.size)
+    long = {"rater": rater.ravel()[order], "rating": df.to_numpy().ravel()[order]}
+    order //= raters
+    return pd.DataFrame({"item": order, **long}, copy=False)
 
 
 def in_groups(df, groups):

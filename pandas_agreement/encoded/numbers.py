@@ -56,8 +56,9 @@ def _extent(study: Study) -> Extent:
     for extreme, out, start in ((np.fmin, low, np.inf), (np.fmax, high, -np.inf)):
         if study.group is None:
             out[0] = extreme.reduce(rated, None, initial=start)
-        elif rated.size:
-            extreme.at(out, study.cell_group, extreme.reduce(rated, initial=start) if rated.ndim == 2 else rated)
+        else:
+            ends = extreme.reduce(rated, initial=start) if rated.ndim == 2 else rated
+            extreme.at(out, *np.broadcast_arrays(study.cell_group, ends))
     return Extent(study.sum(study.cells.sizes), study.sum_cells(study.cell_group, values, size), low, high)
 
 

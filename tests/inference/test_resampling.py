@@ -1,0 +1,66 @@
+"""The bootstrap and clusters."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pandas_agreement import datasets
+
+METHODS = ["percent_agreement", "cohen_kappa", "scott_pi", "fleiss_kappa", "conger_kappa", "light_kappa", "gwet_ac1"]
+METHODS += ["brennan_prediger", "krippendorff_alpha", "specific_agreement", "category_kappa", "rogot_goldberg"]
+
+
+def simulated(n, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(np.digitize(rng.normal(size=(n, 1)) + 0.7 * rng.normal(size=(n, 3)), [-0.5, 0.8]))
+
+
+def fleiss(ratings):
+    shares = np.bincount(ratings.ravel()) / ratings.size
+    return 1 - (ratings != np.roll(ratings, 1, axis=1)).mean() / (1 - shares @ shares)
+
+
+@pytest.mark.parametrize(("ci", "peer"), [("bootstrap", "BCa"), ("percentile", "percentile")])
+def test_limits_match_scipys_bootstrap(ci, peer):
+    df = simulated(40)
+    ratings, rows, rng = df.to_numpy(), [np.arange(40)], np.random.default_rng(0)
+    theirs = stats.bootstrap(rows, lambda some: fleiss(ratings[some]), method=peer, vectorized=False, random_state=rng)
+    ours = df.agree.fleiss_kappa(ci=ci, n_resamples=20_000).iloc[0]
+    assert [ours.ci_low, ours.ci_high] == pytest.approx(list(theirs.confidence_interval), abs=0.01)
+    assert ours.std_error == pytest.approx(theirs.standard_error, rel=0.03)
+
+
+def test_the_same_call_gives_the_same_result_and_rng_changes_it():
+    first, again, other = (
+        datasets.load("diagnoses").agree.fleiss_kappa(ci="bootstrap", rng=rng).ci_low.item() for rng in (None, None, 7)
+    )
+    assert first == again != other
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("ci", ["auto", "bootstrap"])
+def test_copies_in_a_cluster_add_no_precision(method, ci):
+    df = simulated(120)
+    copies = pd.concat([df.assign(patient=df.index)] * 4, ignore_index=True)
+    once, naive = getattr(df.agree, method)(), getattr(copies.agree(raters=list(df)), method)()
+    clustered = getattr(copies.agree(cluster="patient"), method)(ci=ci, n_resamples=600)
+    assert clustered.estimate.tolist() == pytest.approx(naive.estimate.tolist())
+    assert clustered.std_error.tolist() == pytest.approx(once.std_error.tolist(), rel=0.01 if ci == "auto" else 0.15)
+    assert (clustered.ci_high - clustered.ci_low > 1.5 * (naive.ci_high - naive.ci_low)).all()
+    assert not (clustered.p_value < naive.p_value).any()
+
+
+def test_the_clustered_standard_error_is_close_to_the_jackknifes():
+    df, patient = simulated(400), np.random.default_rng(0).integers(80, size=400)
+    df.loc[patient < 20, 2] = 0
+    left_out = [fleiss(df[patient != each].to_numpy()) for each in np.unique(patient)]
+    result = df.assign(patient=patient).agree(cluster="patient").fleiss_kappa()
+    assert result.std_error.item() == pytest.approx(np.std(left_out) * np.sqrt(len(left_out) - 1), rel=0.02)
+
+
+def test_one_cluster_gives_no_interval():
+    result = simulated(20).assign(patient=1).agree(cluster="patient").fleiss_kappa().iloc[0]
+    assert np.isfinite(result.estimate)
+    assert np.isnan([result.ci_low, result.p_value]).all()
+    assert "two clusters" in result.note
