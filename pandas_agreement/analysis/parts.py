@@ -16,7 +16,7 @@ from pandas_agreement.errors import AgreementError, unknown
 from pandas_agreement.inference.infer import Make, infer
 from pandas_agreement.inference.options import Options
 from pandas_agreement.reading.dataset import Dataset
-from pandas_agreement.results.frame import Part, result_frame
+from pandas_agreement.results.frame import Part, picked, result_frame
 
 Prepare: TypeAlias = Callable[[Study], Study]
 
@@ -61,12 +61,12 @@ def pair_parts_of(
     dataset: Dataset, ratings: Iterable[Source], a: Hashable, b: Hashable, keep_replicates: bool = False
 ) -> Iterator[Part]:
     """The same for a method that has recoded each variable's ratings."""
-    named = named_pair(dataset, a, b)
+    named, names = named_pair(dataset, a, b), dataset.raters.array
     for variable, source in enumerate(ratings):
         n_all = subject_counts(source)
         for pairs in [one_pair(source, *named, keep_replicates)] if named else all_pairs(source, keep_replicates):
             n = subject_counts(pairs.source)
-            keys = {"rater_a": dataset.raters.array[pairs.first], "rater_b": dataset.raters.array[pairs.second]}
+            keys = {"rater_a": picked(names, pairs.first), "rater_b": picked(names, pairs.second)}
             n_raters, n_dropped = np.full(len(n), 2), n_all[pairs.group] - n
             yield Part(pairs.source, variable, pairs.group, n, n_raters, n_dropped, keys, keep_empty=bool(named))
 

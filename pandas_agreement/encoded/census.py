@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
+from pandas_agreement.encoded.arrays import Array, Totals, sum_by, totals
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.study import Source, Study
 
 Need: TypeAlias = Literal["equal", "crossed"]
 """Equally many ratings of every subject, or every rater on every subject."""
+_Counts: TypeAlias = tuple[Array, Array, Array, Totals]
 
 
 class Census(NamedTuple):
@@ -25,7 +26,7 @@ class Census(NamedTuple):
     @classmethod
     def of(cls, source: Source) -> Census:
         n_subjects, n_ratings, most, raters = source.total(_count, _merge)
-        n_raters = sum_by(raters // source.n_raters, None, source.n_groups) if source.n_raters else most
+        n_raters = sum_by(raters.key // source.n_raters, None, source.n_groups) if source.n_raters else most
         return cls(n_subjects, n_ratings, most, n_raters)
 
     def required(self, need: Need) -> Array:
@@ -46,7 +47,7 @@ def rated_at_least(source: Source, times: Array | int) -> Source:
     )
 
 
-def _count(study: Study) -> tuple[Array, Array, Array, Array]:
+def _count(study: Study) -> _Counts:
     sizes, most = study.cells.sizes, np.zeros(study.n_groups)
     if study.group is None:
         most[0] = sizes.max(initial=0)
@@ -55,18 +56,22 @@ def _count(study: Study) -> tuple[Array, Array, Array, Array]:
     return study.group_sizes, study.sum(sizes), most, _raters_present(study)
 
 
-def _raters_present(study: Study) -> Array:
+def _raters_present(study: Study) -> Totals:
+    """Keyed by group and rater. The values say only that there are ratings."""
     cells, space = study.cells, study.n_groups * study.n_raters
     if cells.rater is None:
-        return np.empty(0, np.intp)
-    if isinstance(cells, Dense) and cells.count is None:
-        return np.repeat(study.group_sizes > 0, study.n_raters).nonzero()[0]
-    if isinstance(cells, Dense) and cells.count is not None and study.group is None:
-        return np.flatnonzero(cells.count.any(1))
-    if isinstance(cells, Dense) or fits_table(space, cells.n_cells):
-        return cells.by_key(study.cell_group_rater, None, space).nonzero()[0]
-    return np.unique(study.cell_group_rater)
+        filled: Array = np.empty(0)
+    elif isinstance(cells, Dense) and cells.count is None:
+        filled = study.group_sizes.repeat(study.n_raters)
+    elif isinstance(cells, Dense) and cells.count is not None and study.group is None:
+        filled = np.asarray(cells.count.any(1))
+    elif isinstance(cells, Dense):
+        filled = cells.by_key(study.cell_group_rater, None, space)
+    else:
+        return totals(study.cell_group_rater, None, space)
+    present = filled.nonzero()[0]
+    return Totals(present, filled[present])
 
 
-def _merge(a: tuple[Array, Array, Array, Array], b: tuple[Array, ...]) -> tuple[Array, Array, Array, Array]:
-    return a[0] + b[0], a[1] + b[1], np.maximum(a[2], b[2]), np.union1d(a[3], b[3])
+def _merge(a: _Counts, b: _Counts) -> _Counts:
+    return a[0] + b[0], a[1] + b[1], np.maximum(a[2], b[2]), a[3].merge(b[3])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table
+from pandas_agreement.encoded.arrays import Array, fits_table, narrowest
 from pandas_agreement.encoded.study import Study
 
 
@@ -39,7 +39,7 @@ class Ladder:
         starts = np.concatenate([[0], np.flatnonzero(keys[1:] != keys[:-1]) + 1])
         untied = bool(rises.all())
         climbed = np.arange(len(order)) if untied else run_numbers(rises)
-        step = np.empty(len(order), np.intp)
+        step = np.empty(len(order), np.promote_types(np.int32, narrowest(len(order))))
         step[order] = climbed
         return cls(step.reshape(shape), keys[starts], np.append(climbed[starts], climbed[-1] + 1), untied)
 
@@ -91,7 +91,10 @@ class Ladder:
         ends = running[self.edges[1:] - 1]
         start = ends - np.diff(ends, prepend=0) * (1 - origin)
         running -= self._repeated(start)
-        running -= per_step / 2
+        # Less half of the step's own, without a further array.
+        running *= 2
+        running -= per_step
+        running /= 2
         return running
 
 

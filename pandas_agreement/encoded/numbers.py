@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,11 @@ class Extent(NamedTuple):
 
 
 def centred(source: Source, extent: Extent, unit: Array | float) -> Source:
-    """The ratings less their group's mean, in multiples of `unit`, which may differ by group."""
+    return source.map(centring(extent, unit))
+
+
+def centring(extent: Extent, unit: Array | float) -> Callable[[Study], Study]:
+    """Makes ratings their distance from their group's mean, in multiples of `unit`, which may differ by group."""
     centre, units = np.broadcast_arrays(extent.centre, unit)
 
     def shift(study: Study) -> Study:
@@ -46,7 +51,7 @@ def centred(source: Source, extent: Extent, unit: Array | float) -> Source:
             values *= count > 0
         return study.with_values(values)
 
-    return source.map(shift)
+    return shift
 
 
 def _extent(study: Study) -> Extent:

@@ -26,6 +26,7 @@ def replicates(
     DENSE_TABLE.check(
         options.n_resamples * fit.estimate.size, "The bootstrap", "Lower n_resamples, or use the default interval."
     )
+    clusters = None if clusters is None else clusters.merged()
     draw = (
         _Urn(study.subject_group, study.weight, study.n_subjects)
         if clusters is None

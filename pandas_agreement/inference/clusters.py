@@ -57,6 +57,15 @@ class Clusters:
         members = _matrix(amount, unit, subject, (len(used), study.n_subjects))
         return cls(members, np.zeros(len(used), np.intp), 1, None if weight is None else weight[used])
 
+    def merged(self) -> Clusters:
+        """Units with the same members as one weighted unit, if that leaves far fewer to draw from."""
+        # Equal rows have equal projections on a random direction, and unequal ones do not.
+        projection = self.members @ np.random.default_rng(0).random(self.members.shape[1])
+        _, first, place = np.unique(projection + 1j * self.group, return_index=True, return_inverse=True)
+        if 8 * len(first) > len(place):
+            return self
+        return Clusters(self.members[first], self.group[first], self.n_groups, sum_by(place, self.weight, len(first)))
+
     def totals_by_group(self, terms: Array, study: Study) -> Any:
         """A sparse units × groups matrix of the sums of one row of terms."""
         subject, group = np.broadcast_arrays(np.arange(study.n_subjects), study.subject_group)

@@ -36,7 +36,10 @@ def store(
     if turn is None and entry.dtype.kind != "f":
         ordered, ordered_entry = _sort_along(pair, pair_bits, entry)
     else:
-        order = _sort_along(pair, pair_bits, np.arange(len(pair)))[1] if turn is None else np.lexsort((turn, pair))
+        rows = np.arange(len(pair))
+        if turn is not None and (turn[1:] < turn[:-1]).any():
+            rows = _sort_along(turn.astype(np.int64), int(turn.max()).bit_length(), rows)[1]
+        order = rows[_sort_along(pair[rows], pair_bits, np.arange(len(pair)))[1]]
         ordered, ordered_entry = pair[order], entry[order]
         turn = None if turn is None else turn[order]
     again = ordered[1:] == ordered[:-1]
@@ -56,7 +59,7 @@ def _sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:
     """Sort the keys, and the integers from 0 that go with them. Packed in one number they need no slow argsort."""
     load_bits = int(load.max(initial=0)).bit_length()
     if key_bits + load_bits > 63:
-        order = np.argsort(key)
+        order = np.argsort(key, kind="stable")
         return key[order], load[order]
     packed = key << load_bits
     packed |= load

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_agreement.encoded.census import Census
+from pandas_agreement.encoded.ladder import run_starts
 from pandas_agreement.encoded.scale import Scale
-from pandas_agreement.encoded.study import in_memory
+from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.errors import show
 from pandas_agreement.reading.dataset import Dataset, Variable
 from pandas_agreement.results.frame import keyed_frame
@@ -70,9 +71,14 @@ def _facts(dataset: Dataset, variable: Variable) -> dict[str, Any]:
         "share_missing": missing,
         "level": scale.level or "undeclared",
         "ordered": scale.is_ordered,
-        "n_categories": study.coded().scale.size,
+        "n_categories": scale.size if scale.is_coded else _n_values(study),
         "categories": _points(scale),
     }
+
+
+def _n_values(study: Study) -> int:
+    entry, count = study.cells.entry, study.cells.count
+    return int(run_starts(np.sort(entry if count is None else entry[count > 0], axis=None)).sum())
 
 
 def _scale(scale: Scale) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from pandas_agreement.encoded.study import Source
 from pandas_agreement.errors import AgreementError
 from pandas_agreement.inference.infer import Estimates, join_notes
 from pandas_agreement.reading.dataset import Dataset
+from pandas_agreement.reading.spec import values_of
 
 NO_PAIRS = "no subject has two ratings to compare"
 
@@ -67,7 +69,26 @@ def keyed_frame(dataset: Dataset, group: Array, variable: Array, columns: Mappin
                 f"Rename yours first, with df.rename(columns={{{name!r}: ...}})."
             )
         data[name] = values
-    return pd.DataFrame(data, copy=False)
+    frame = pd.DataFrame(dict(enumerate(data.values())), pd.RangeIndex(len(group)), copy=False)
+    frame.columns = _header(*data).copy(deep=True)
+    return frame
+
+
+@lru_cache(maxsize=256, typed=True)
+def _header(*names: Hashable) -> pd.Index[Any]:
+    """Making the header costs more than the rest of a small frame."""
+    return pd.Index(names, tupleize_cols=False)
+
+
+def picked(labels: Any, places: Array) -> Any:
+    """`labels[places]`. For one row a slice is several times quicker on pandas' text arrays."""
+    return labels[places[0] : places[0] + 1].copy() if len(places) == 1 else labels[places]
+
+
+@lru_cache(maxsize=256)
+def _as_text(text: str) -> Any:
+    """One value in the dtype that pandas infers for text, which is slow to infer anew."""
+    return values_of(pd.Series([text]))
 
 
 def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any]]:
@@ -80,21 +101,27 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
         full[...] = values
         return full.T[shown].ravel()
 
+    def text(values: Any) -> Any:
+        if isinstance(values, str) and len(each):
+            return picked(_as_text(values), np.zeros(len(each), np.intp))
+        return flat(values, object)
+
     note = np.where(empty, part.empty_note, estimates.note) if empty.any() else estimates.note
     table = {
-        **{name: labels[each] for name, labels in part.keys.items()},
-        "coefficient": flat(np.array(estimates.names, object)[:, None]),
-        "weighting": flat(estimates.weighting),
+        **{name: picked(labels, each) for name, labels in part.keys.items()},
+        "coefficient": text(estimates.names[0] if shape[0] == 1 else np.array(estimates.names, object)[:, None]),
+        "weighting": text(estimates.weighting),
         **{name: flat(getattr(estimates, name)) for name in ("estimate", "std_error", "ci_low", "ci_high", "p_value")},
         **{name: flat(getattr(part, name) + 0.5, np.int64) for name in ("n_subjects", "n_raters", "n_dropped")},
-        "ci_method": flat(estimates.ci_method),
-        "note": flat(join_notes(part.note, note), object),
+        "ci_method": text(estimates.ci_method),
+        "note": text(join_notes(part.note, note)),
         **{name: flat(values) for name, values in estimates.own.items()},
     }
     return part.group[each], np.full(len(each), part.variable), table
 
 
 def _joined(columns: list[Any]) -> Any:
-    if all(isinstance(column, np.ndarray) and column.dtype == columns[0].dtype for column in columns):
-        return np.concatenate(columns)
-    return pd.concat([pd.Series(column) for column in columns if len(column)] or [pd.Series(columns[0])]).array
+    first = columns[0]
+    if all(type(column) is type(first) and column.dtype == first.dtype for column in columns):
+        return np.concatenate(columns) if isinstance(first, np.ndarray) else first._concat_same_type(columns)
+    return pd.concat([pd.Series(column) for column in columns if len(column)] or [pd.Series(first)]).array

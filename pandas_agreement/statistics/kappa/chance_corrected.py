@@ -18,7 +18,7 @@ from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
 from pandas_agreement.limits import DENSE_TABLE
 from pandas_agreement.statistics.kappa.chance_models import Chance, Coefficient, pooled, uncorrected
-from pandas_agreement.statistics.kappa.distances import Distance, expect
+from pandas_agreement.statistics.kappa.distances import Conversion, Distance, expect
 
 
 class Design(NamedTuple):
@@ -46,7 +46,7 @@ class ChanceCorrected(RatioEstimator):
             "Counting the categories of every group" + " and rater" * coefficient.by_rater,
             "Analyse fewer groups or raters at a time, or merge rare categories.",
         )
-        self._prepared = self._prepare(source)
+        self._prepared, self._convert = self._conversion(source)
         self.n, self._paired, disagreement, margins = self._prepared.total(self._first_sums)
         margins = margins.reshape(source.n_groups, self._slots, distance.width)
         self._mass = distance.mass(margins)
@@ -63,8 +63,8 @@ class ChanceCorrected(RatioEstimator):
         elif coefficient.counts_categories:
             self.bounds = (1 - 1 / np.minimum(self.expected, self.chance.independent().mean), 1.0)
 
-    def _prepare(self, source: Source) -> Source:
-        return self.distance.prepare(source)
+    def _conversion(self, source: Source) -> Conversion:
+        return self.distance.conversion(source)
 
     def _estimate(self) -> Array:
         return np.asarray(1 - self._with_replacement * self.observed / self.expected)[None]
@@ -82,6 +82,7 @@ class ChanceCorrected(RatioEstimator):
         return None if self.coefficient.by_rater or self.coefficient.weighs_ratings else 1 / study.cells.sizes
 
     def _first_sums(self, study: Study) -> tuple[Array, Array, Array, Array]:
+        study = self._convert(study)
         paired, mass = self._weights(study)[0], self._rating_mass(study)
         mass = None if mass is None else study.cells.spread(mass)
         margins = self.distance.margins(study, self._slot(study), mass, study.n_groups * self._slots)
@@ -89,7 +90,7 @@ class ChanceCorrected(RatioEstimator):
 
     def _terms(self, study: Study) -> tuple[Array, Array]:
         """Each subject's r = x − ρ̂y and y, in units of De."""
-        group, expected = study.subject_group, self.expected
+        study, group, expected = self._convert(study), study.subject_group, self.expected
         y = self._weights(study)[0] * (self.n / self._paired)[group]
         x = y * self.distance.within(study) / expected[group]
         if self.chance.slope is not None:

@@ -9,17 +9,21 @@ with the number of distinct values.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from math import prod
+from typing import TypeAlias
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import BLOCK, Array
 from pandas_agreement.encoded.cells import Between, Cells, Dense
-from pandas_agreement.encoded.numbers import Extent, centred
+from pandas_agreement.encoded.numbers import Extent, centring
 from pandas_agreement.encoded.patterns import count_categories, is_narrow_grid
 from pandas_agreement.encoded.ranking import ranked
 from pandas_agreement.encoded.study import Source, Study
+
+Conversion: TypeAlias = tuple[Source, Callable[[Study], Study]]
 
 
 def expect(function: Array, margins: Array) -> Array:
@@ -35,7 +39,12 @@ class Distance(ABC):
 
     def prepare(self, source: Source) -> Source:
         """The same subjects, with their ratings in the form that the other methods take."""
-        return source
+        source, convert = self.conversion(source)
+        return source.map(convert)
+
+    def conversion(self, source: Source) -> Conversion:
+        """As `prepare`, with the last step left for each block of subjects, which spares a copy of all the ratings."""
+        return source, lambda study: study
 
     @abstractmethod
     def margins(self, study: Study, slot: Array, mass: Array | None, n_slots: int) -> Array:
@@ -144,11 +153,11 @@ class Squared(Distance):
     def __init__(self, name: str, of_ranks: bool = False) -> None:
         self.name, self.of_ranks = name, of_ranks
 
-    def prepare(self, source: Source) -> Source:
+    def conversion(self, source: Source) -> Conversion:
         source = ranked(source) if self.of_ranks else source
         extent, positions = Extent.of(source), source.scale.positions
         span = extent.high - extent.low if positions is None or not len(positions) else np.ptp(positions)
-        return centred(source, extent, np.where(span > 0, span, 1.0))
+        return source, centring(extent, np.where(span > 0, span, 1.0))
 
     def margins(self, study: Study, slot: Array, mass: Array | None, n_slots: int) -> Array:
         sums, term = [study.sum_cells(slot, mass, n_slots)], mass

@@ -10,21 +10,19 @@ from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.ranking import Ranking
 from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
+from pandas_agreement.statistics.kappa.distances import Conversion
 
 
 class OrdinalAlpha(ChanceCorrected):
-    def _prepare(self, source: Source) -> Source:
+    def _conversion(self, source: Source) -> Conversion:
         self._ranking = Ranking(source)
         ladder, counts = self._ranking.ladder, self._ranking.by_step()
         n_ratings = np.zeros(source.n_groups) if not ladder.n_steps else ladder.total(counts, source.n_groups)
         self._percentile = ladder.balance(counts) / np.maximum(n_ratings, 1)[ladder.sets].repeat(ladder.lengths)
-        return self._ranking.source
+        return self._ranking.source, self._percentiles
 
     def _percentiles(self, study: Study) -> Study:
         return study.with_values(self._percentile[Ranking.steps(study)])
-
-    def _first_sums(self, study: Study) -> tuple[Array, Array, Array, Array]:
-        return super()._first_sums(self._percentiles(study))
 
     def _slopes(self, study: Study) -> Array:
         """The derivative of Do − ρ̂De in each rating's percentile, in units of 4 / the number of ratings."""
@@ -42,7 +40,7 @@ class OrdinalAlpha(ChanceCorrected):
         return -self._ranking.ladder.balance(self._ranking.by_step(self._slopes))
 
     def _terms(self, study: Study) -> tuple[Array, Array]:
-        r, y = super()._terms(self._percentiles(study))
+        r, y = super()._terms(study)
         unit = 4 * self.n / (self._paired**2 * self.expected)
         return r + study.cells.by_subject(self._pull[Ranking.steps(study)]) * unit[study.subject_group], y
 

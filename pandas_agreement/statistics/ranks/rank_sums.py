@@ -46,14 +46,20 @@ class RaterRanks:
         factors = np.broadcast_to(np.where(np.isfinite(multiples), 1 + multiples, 0), self.squares.shape)
         terms = self.totals**2
         for raters, panel, ladder, counts in self._panels:
-            ranks = ladder.centred_ranks(counts)
-            scaled = ranks * ladder.spread(factors[raters].T.ravel())
-            slopes = panel.sum_cells(ladder.step, panel.cells.spread(self.totals), ladder.n_steps)
-            slopes -= scaled if counts is None else scaled * counts
-            per_step = ladder.balance(slopes)
-            per_step *= 2
-            per_step += np.multiply(scaled, ranks, out=scaled)
-            terms -= _by_subject(panel, per_step.take(ladder.step))
+            factor = ladder.spread(factors[raters].T.ravel())
+            terms -= _by_subject(panel, self._step_terms(panel, ladder, counts, factor).take(ladder.step))
+        return terms
+
+    def _step_terms(self, panel: Study, ladder: Ladder, counts: Array | None, factor: Array) -> Array:
+        # In place throughout, as measurements have a step for each rating.
+        terms = panel.sum_cells(ladder.step, panel.cells.spread(self.totals), ladder.n_steps)
+        ranks = ladder.centred_ranks(counts)
+        terms -= ranks * (factor if counts is None else factor * counts)
+        terms = ladder.balance(terms)
+        terms *= 2
+        ranks *= ranks
+        ranks *= factor
+        terms += ranks
         return terms
 
 

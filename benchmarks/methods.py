@@ -1,0 +1,107 @@
+"""Every public method through every interface: its time from the DataFrame, how that scales, and its peak memory.
+
+python -m benchmarks.methods [--ratings 100 100000 1000000 10000000] [--only METHOD_OR_INTERFACE ...] [--csv FILE]
+"""
+
+import argparse
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import frames
+from benchmarks.measure import peak_memory, timed
+from pandas_agreement import AgreementError, Ratings
+
+RATERS = [f"r{rater}" for rater in range(5)]
+GRADES = [f"grade {code}" for code in range(5)]
+INTERFACES = {
+    "wide": lambda df: (df, Ratings),
+    "long": lambda df: (frames.as_long(df), Ratings),
+    "counts": lambda df: (df.agree.counts().astype(int), Ratings.from_counts),
+    "text": lambda df: (frames.as_text(df), partial(Ratings, categories=GRADES)),
+    "Categorical": lambda df: (frames.as_text(df).astype(pd.CategoricalDtype(GRADES, ordered=True)), Ratings),
+    "by": lambda df: (frames.in_groups(df, min(100, len(df) // 10)), partial(Ratings, by="group")),
+    "cluster": lambda df: (df.assign(patient=np.arange(len(df)) // 4), partial(Ratings, cluster="patient")),
+    "measured": lambda df: (frames.measured(len(df)), Ratings),
+}
+OF_PAIRS = [
+    *("cohen_kappa", "scott_pi", "kappa_diagnostics", "marginal_homogeneity", "free_response_kappa"),
+    *("goodman_kruskal_gamma", "kendall_tau", "spearman", "pearson", "lin_ccc", "bland_altman", "crosstab"),
+]
+COEFFICIENTS = [
+    *("percent_agreement", "fleiss_kappa", "conger_kappa", "light_kappa", "brennan_prediger", "gwet_ac1"),
+    *("krippendorff_alpha", "specific_agreement", "category_kappa", "rogot_goldberg", "confusions", "kendall_w"),
+    *("icc", "variance_components", "measurement_error", *OF_PAIRS[:-1]),
+]
+OTHERS = [
+    *("summary", "compare", "versus", "intra_rater", "rater_stats", "subject_stats", "consensus", "annotate"),
+    *("rater_confusions", "describe", "to_wide", "to_long", "counts", "coincidence", "crosstab"),
+]
+FOR_MEASUREMENTS = {
+    *("krippendorff_alpha", "kendall_w", "icc", "variance_components", "measurement_error", *OF_PAIRS[5:-1]),
+    *("summary", "rater_stats", "subject_stats", "consensus", "annotate", "describe", "to_wide", "to_long"),
+}
+MOST_SCALING, MOST_MEMORY = 15, {"long": 5}
+
+
+def caller(method, interface, df, describe):
+    """The frame that the method gets, and the call."""
+    names = list(range(5)) if interface == "long" else RATERS
+    arguments = {"compare": ["fleiss_kappa", names[:3], names[2:]], "versus": [names[0]]}.get(method, [])
+    options = {"rater_confusions": {"max_iter": 10, "tol": 0}}.get(method, {})
+    if method == "free_response_kappa":
+        options = {"positive": GRADES[1] if interface in ("text", "Categorical") else 1}
+    if method == "intra_rater" and interface == "long":
+        df, describe = df.assign(rater=df.rater // 2), partial(Ratings, replicate=True)
+    return df, lambda: getattr(describe(df), method)(*(names[:2] if method in OF_PAIRS else arguments), **options)
+
+
+def rows(n_ratings, only):
+    methods = [name for name in COEFFICIENTS + OTHERS if name in only] or COEFFICIENTS + OTHERS
+    for interface in [name for name in INTERFACES if name in only] or INTERFACES:
+        prepared = INTERFACES[interface](frames.wide(n_ratings // 5))
+        for method in methods:
+            if interface == "measured" and method not in FOR_MEASUREMENTS:
+                continue
+            df, call = caller(method, interface, *prepared)
+            try:
+                seconds = timed(call, repeats=3, budget=0.6)[0]
+            except AgreementError:
+                continue  # such as Cohen's kappa from counts
+            memory = peak_memory(call) / df.memory_usage(deep=True).sum()
+            yield {"method": method, "interface": interface, "ratings": n_ratings, "ms": 1e3 * seconds, "peak": memory}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--ratings", type=int, nargs="+", default=[100, 100_000, 1_000_000, 10_000_000])
+    parser.add_argument("--only", nargs="+", default=[])
+    parser.add_argument("--csv")
+    given = parser.parse_args()
+    found = pd.DataFrame([row for size in given.ratings for row in rows(size, given.only)])
+    if given.csv:
+        found.to_csv(given.csv, index=False)
+
+    def table(size, value):
+        return found[found.ratings == size].pivot_table(value, "method", "interface", sort=False)
+
+    def show(title, figures):
+        print(f"\n{title}\n{figures.round(1).to_string(na_rep='')}")
+
+    for size in given.ratings:
+        show(f"Milliseconds for {size:,} ratings", table(size, "ms"))
+    scaling = [
+        (size, table(10 * size, "ms") / table(size, "ms")) for size in given.ratings if 10 * size in given.ratings
+    ]
+    for size, ratios in scaling:
+        show(f"Time for {10 * size:,} ratings over that for {size:,} (target: {MOST_SCALING})", ratios)
+    memory = table(max(given.ratings), "peak")
+    show("Peak extra memory over the frame's (target for coefficients: 3, or 5 for long data)", memory)
+    heavy = memory.filter(COEFFICIENTS, axis=0).gt([MOST_MEMORY.get(name, 3) for name in memory]).any(axis=None)
+    return not heavy and not any((ratios > MOST_SCALING).any(axis=None) for _, ratios in scaling)
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else "A target was missed.")
