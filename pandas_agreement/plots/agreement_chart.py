@@ -52,8 +52,10 @@ def agreement_chart(table: pd.DataFrame, partial: bool, title: str, ax: Axes | N
         ax.legend(
             handles=keys,
             title=f"Bangdiwala's B = {b}",
-            loc="upper left",
-            alignment="left",
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.08 - 0.07 * len(ax.get_xlabel().splitlines())),
+            ncols=2,
+            frameon=False,
             fontsize=size,
             title_fontsize=size,
         )

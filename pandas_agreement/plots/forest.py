@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.plots.canvas import canvas, open_sides, room
@@ -73,6 +74,7 @@ def _value_axis(ax: Axes, result: pd.DataFrame, values: Array, units: bool) -> N
         low = max(low, np.fmin.reduce(values[0], initial=-2 if differences else -1))
     pad = 0.04 * (high - low) or 1
     ax.set_xlim(low - pad, high + pad)
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.axvline(float(ratios), color=Theme.of(ax).grey(0.55), linewidth=0.8, zorder=1.6)
     ax.set_xlabel(quantity(result), **AS_TYPED)
 
