@@ -133,20 +133,20 @@ class Cleaner:
         return fit
 
     def annotations(self, dataset: Dataset, rows: Rows, method: Method | None) -> dict[str, Any]:
+        of_raters = {} if rows.rater is None else {"rater_agreement": self._rater_agreement(rows.subject, rows.rater)}
         verdict = self.verdict(method, Settings())
         agreement = SubjectAgreement(*self._measured(self.tallied)).agreement()[self.pattern]
-        columns = {
+        return {
             "consensus": at_rows(verdict_columns(dataset, self.variable, verdict)["consensus"], rows.subject),
             "tied": np.append(verdict.tied, False)[rows.subject],
             "subject_agreement": at_rows(agreement, rows.subject),
+            **of_raters,
         }
-        if rows.rater is not None:
-            company = self._company()[1]
-            score = RaterAgreement(company.answers, company).estimate[0]
-            group = self.study.group
-            judge = rows.rater if group is None else company.roster.find(np.append(group, -1)[rows.subject], rows.rater)
-            columns["rater_agreement"] = at_rows(score, judge)
-        return columns
+
+    def _rater_agreement(self, subject: Array, rater: Array) -> Any:
+        company, group = self._company()[1], self.study.group
+        score = RaterAgreement(company.answers, company).estimate[0]
+        return at_rows(score, rater if group is None else company.roster.find(np.append(group, -1)[subject], rater))
 
     @property
     def _are_measurements(self) -> bool:

@@ -108,8 +108,10 @@ def _merge(study: Study, key: Array, space: int) -> Study:
     step = max(BLOCK, space)
     for start in range(0, len(key), step):
         run = key[start : start + step].astype(np.intp)
-        weight += sum_by(run, None if study.weight is None else study.weight[start : start + step], space)
-        example[run] = np.arange(start, start + len(run))
+        more = sum_by(run, None if study.weight is None else study.weight[start : start + step], space)
+        if more[weight == 0].any():
+            example[run] = np.arange(start, start + len(run))
+        weight += more
     used = weight.nonzero()[0]
 
     def links() -> list[Link]:

@@ -53,16 +53,17 @@ class RatioEstimator(Estimator):
         """Each subject's r = x − ρ̂y and y, in units of the mean y of its group."""
 
     @cached_property
-    def _subject_terms(self) -> tuple[Array, Array, Array]:
-        return self.n[self.study.subject_group], *self.terms()
+    def _subject_terms(self) -> tuple[Array, Array]:
+        return self.terms()
 
     def _influence(self) -> Array:
-        n, r, _ = self._subject_terms
-        return np.asarray(-r / n)[None]
+        return np.asarray(self._subject_terms[0] * (-1 / self.n)[self.study.subject_group])[None]
 
     def fallback_influence(self) -> Array:
-        n, _, y = self._subject_terms
-        return np.asarray((y - 1) / n)[None]
+        return np.asarray((self._subject_terms[1] - 1) / self.n[self.study.subject_group])[None]
+
+    def std_error(self) -> Array:
+        return np.asarray(np.sqrt(self.populations.sample.rr / np.where(self.n > 1, self.n - 1, np.nan)))[None]
 
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":

@@ -52,7 +52,7 @@ def long_call(table: Table, profiles: list[Profile]) -> str:
 
 def refuse_counts(profiles: list[Profile], arguments: str = "") -> None:
     """Raters who agree make the totals of the rows vary more than chance would, and counts make them vary less."""
-    if len(profiles) < 2 or not all(each.is_numeric and each.low >= 0 and len(each.cells) >= 8 for each in profiles):
+    if len(profiles) < 3 or not all(each.is_numeric and each.low >= 0 and len(each.cells) >= 8 for each in profiles):
         return
     if all(each.low for each in profiles) or not all(each.is_whole and None not in each.cells for each in profiles):
         return
@@ -62,7 +62,7 @@ def refuse_counts(profiles: list[Profile], arguments: str = "") -> None:
     table = np.array([each.numbers for each in profiles])
     steady = np.var(totals) <= (len(totals) >= 20) * table.var(1).sum() / 10
     # Raters who always disagree may take turns with the same values, or mirror each other.
-    if steady and len(profiles) > 2 and np.ptp(np.sort(table, 0), 1).any():
+    if steady and np.ptp(np.sort(table, 0), 1).any():
         raise AgreementError(
             f"Every row adds up to {'about ' * (min(totals) < max(totals))}{np.median(totals):g}, as counts of ratings "
             f"do. If each column is a category, write df.agree.from_counts({arguments}). {CHECK_OFF}"

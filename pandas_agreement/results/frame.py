@@ -82,7 +82,9 @@ def _header(*names: Hashable) -> pd.Index[Any]:
 
 def picked(labels: Any, places: Array) -> Any:
     """`labels[places]`. For one row a slice is several times quicker on pandas' text arrays."""
-    return labels[places[0] : places[0] + 1].copy() if len(places) == 1 else labels[places]
+    if len(places) != 1:
+        return labels[places]
+    return (labels if len(labels) == 1 else labels[places[0] : places[0] + 1]).copy()
 
 
 @lru_cache(maxsize=256)
@@ -97,9 +99,9 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
     each = np.arange(shape[1])[shown].repeat(shape[0])
 
     def flat(values: Any, dtype: type | None = None) -> Array:
-        full = np.empty(shape, dtype or (object if isinstance(values, str) else np.asarray(values).dtype))
-        full[...] = values
-        return full.T[shown].ravel()
+        full = np.empty(shape[::-1], dtype or (object if isinstance(values, str) else np.asarray(values).dtype))
+        full.T[...] = values
+        return full[shown].ravel()
 
     def text(values: Any) -> Any:
         if isinstance(values, str) and len(each):

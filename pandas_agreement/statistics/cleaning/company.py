@@ -88,18 +88,19 @@ class Company:
         total *= self.others.share
         return total
 
-    @cached_property
-    def within(self) -> Array:
-        """For each subject, the sum of its answers' `apart`."""
-        return sum_by(self.subject, self.apart, self.study.n_subjects)
-
     def among_others(self, factor: Array) -> Array:
         """For each judge, the distances over the ordered pairs of the other answers, times each subject's factor."""
-        rest = self.within[self.subject]
+        weight = (factor * self.n_others)[self.subject]
+        weight *= self._without_own
+        return np.maximum(self.answers.sum(weight), 0)
+
+    @cached_property
+    def _without_own(self) -> Array:
+        """For each answer, its subject's sum of `apart` without the pairs that the answer is in."""
+        rest = sum_by(self.subject, self.apart, self.study.n_subjects)[self.subject]
         rest -= self.apart
         rest -= self.apart
-        rest *= (factor * self.n_others)[self.subject]
-        return np.maximum(self.answers.sum(rest), 0)
+        return rest
 
     def pooled(self, by_judge: Array) -> Array:
         """The sum over each judge's group, or one row that broadcasts if there are no groups."""

@@ -82,7 +82,7 @@ class RaterAgreement(RatioEstimator):
 
     @cached_property
     def populations(self) -> Populations:
-        (_, r, y), company, mean = self._subject_terms, self.company, self.study.mean
+        (r, y), company, mean = self._subject_terms, self.company, self.study.mean
         sample = Population(1 - self.estimate[0], mean(r * r), mean(r * y), mean(y * y))
 
         n, among = self.n, np.nan_to_num(self._among_others)

@@ -56,9 +56,6 @@ class MeanKappa(RatioEstimator):
         r, y = self._terms(study)
         return study.sum(np.array([r * r, r * y, y * y]))
 
-    def std_error(self) -> Array:
-        return np.asarray(np.sqrt(self.populations.sample.rr / np.where(self.n > 1, self.n - 1, np.nan)))[None]
-
     @cached_property
     def populations(self) -> Populations:
         sample = Population(1 - self.estimate[0], *self.source.total(self._moment_sums) / self.n)
