@@ -15,13 +15,17 @@ from benchmarks import frames, peers
 from benchmarks.measure import peak_memory, timed
 
 
+def nominal_alpha(df):
+    return df.agree.krippendorff_alpha("nominal")
+
+
 def jobs(scale, m, categories):
     """(name, target ratio, make the frame, our call, the peer's call)."""
     n = round(100_000 * scale)
     wide = partial(frames.wide, raters=m, categories=categories)
     yield "Fleiss, integers", 25, lambda: wide(10 * n), lambda df: df.agree.fleiss_kappa(), peers.fleiss
     yield "Cohen", 8, lambda: wide(10 * n, raters=2), lambda df: df.agree.cohen_kappa(), peers.cohen
-    yield "alpha with gaps", 12, lambda: wide(10 * n, gaps=0.2), lambda df: df.agree.krippendorff_alpha(), peers.alpha
+    yield "alpha with gaps", 12, lambda: wide(10 * n, gaps=0.2), nominal_alpha, peers.alpha
     yield (
         "Fleiss, text",
         10,
@@ -35,7 +39,7 @@ def jobs(scale, m, categories):
         "alpha, long, 5,000 raters",
         2.5,
         lambda: frames.as_long(wide(10 * n // m), crowd=5000),
-        lambda df: df.agree.krippendorff_alpha(),
+        nominal_alpha,
         peers.alpha_of_long,
     )
     yield (

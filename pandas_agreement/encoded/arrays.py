@@ -66,7 +66,7 @@ def totals(key: Array, values: Array | None, space: int) -> Totals:
     """The sum of the positive `values` (or the count) for each distinct key below `space`."""
     if fits_table(space, key.size):
         sums = sum_by(key, values, space)
-        present = sums.nonzero()[0]
+        present = (sums != 0).nonzero()[0]
         return Totals(present, sums[present])
     if values is None:
         present, counts = np.unique(key, return_counts=True)
@@ -78,3 +78,25 @@ def totals(key: Array, values: Array | None, space: int) -> Totals:
 def ranges(start: Array, length: Array) -> Array:
     """Concatenate `arange(start, start + length)` for every start and length."""
     return np.asarray(np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum()))
+
+
+def run_starts(values: Array) -> Array:
+    """Where a run of equal values begins."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:
+    """Sort the keys, and the integers from 0 that go with them. Packed in one number they need no slow argsort."""
+    load_bits = int(load.max(initial=0)).bit_length()
+    if key_bits + load_bits > 63:
+        order = np.argsort(key, kind="stable")
+        return key[order], load[order]
+    packed = np.left_shift(key, load_bits, dtype=np.int64)
+    packed |= load
+    packed.sort()
+    carried = packed.astype(load.dtype)
+    carried &= (1 << load_bits) - 1
+    packed >>= load_bits
+    return packed, carried

@@ -62,6 +62,12 @@ class Cells(ABC):
         """The number of ratings of each subject, as floats. A rater's replicates count as one."""
         return self._sizes()
 
+    @cached_property
+    def brief_sizes(self) -> Array:
+        """`sizes`, or one number that broadcasts if they are all equal."""
+        sizes = self.sizes
+        return sizes[:1] if sizes.strides == (0,) or (sizes == sizes[:1]).all() else sizes
+
     @abstractmethod
     def _sizes(self) -> Array: ...
 

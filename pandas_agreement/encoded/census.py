@@ -48,9 +48,9 @@ def rated_at_least(source: Source, times: Array | int) -> Source:
 
 
 def _count(study: Study) -> _Counts:
-    sizes, most = study.cells.sizes, np.zeros(study.n_groups)
-    if study.group is None:
-        most[0] = sizes.max(initial=0)
+    sizes, most = study.cells.brief_sizes, np.zeros(study.n_groups)
+    if study.group is None or len(sizes) == 1:
+        most[study.group_sizes > 0] = sizes.max(initial=0)
     else:
         np.maximum.at(most, study.group, sizes)
     return study.group_sizes, study.sum(sizes), most, _raters_present(study)

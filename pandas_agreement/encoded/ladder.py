@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table, narrowest
+from pandas_agreement.encoded.arrays import Array, fits_table, narrowest, run_starts
 from pandas_agreement.encoded.study import Study
 
 
@@ -151,13 +151,6 @@ def _settle(values: Array, order: Array, starts: Array) -> None:
         places = np.arange(len(order))[near]
         order[places[mixed]], ordered[mixed] = order[places[exact]], ordered[exact]
     starts[near] |= run_starts(ordered)
-
-
-def run_starts(values: Array) -> Array:
-    """Where a run of equal values begins."""
-    starts = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=starts[1:])
-    return starts
 
 
 def run_numbers(starts: Array) -> Array:

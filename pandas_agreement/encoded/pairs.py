@@ -173,8 +173,13 @@ def _count_pairs(study: Study) -> Totals:
     cells, size, n_raters = study.cells, study.scale.size, study.n_raters
     if isinstance(cells, Dense) and size <= 12 and n_raters * size <= 2048 and cells.n_subjects >= 64 * study.n_groups:
         return _count_by_product(study, cells)
-    space = study.n_groups * (n_raters * size) ** 2
-    found = [totals(link.child, _weights(study, link), space) for link in _pair_keys(study)]
+    found = []
+    for link in _pair_keys(study):
+        # One pair's keys lie close together, and so fit a small table.
+        high = int(link.child.max(initial=0))
+        low = int(link.child.min(initial=high))
+        key, value = totals(link.child - low, _weights(study, link), high - low + 1)
+        found.append(Totals(key + low, value))
     return Totals(np.empty(0, np.intp), np.empty(0)).merge(*found)
 
 

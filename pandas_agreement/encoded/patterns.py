@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, distinct, narrowest, sum_by, totals
+from pandas_agreement.encoded.arrays import (
+    BLOCK,
+    Array,
+    Totals,
+    distinct,
+    narrowest,
+    run_starts,
+    sort_along,
+    sum_by,
+    totals,
+)
 from pandas_agreement.encoded.cells import Cells, Dense, Sparse
 from pandas_agreement.encoded.study import Link, Study
 
@@ -26,7 +37,8 @@ def condense(study: Study) -> Study:
         digits, base = cells.count, int(cells.count.max(initial=0)) + 1
     else:
         digits, base = cells.entry + cells.count, study.scale.size + 1
-    if len(digits) * np.log(max(base, 1)) > np.log(max(study.n_subjects, BLOCK)) and _rarely_repeat(digits):
+    could_differ = base ** len(digits) * study.n_groups > max(study.n_subjects, BLOCK)
+    if could_differ and _rarely_repeat(digits if study.group is None else digits[:, study.group == study.group[0]]):
         return study
     places = [(row, base) for row in digits] + ([] if study.group is None else [(study.group, study.n_groups)])
     keyed = _pattern_key(places, study.n_subjects)
@@ -83,12 +95,14 @@ def _rarely_repeat(digits: Array) -> bool:
     """A quick look at a sample, by a hash whose collisions would cost time but not accuracy."""
     sample = digits[:, :: max(1, digits.shape[1] // 2048)]
     hashed = np.sqrt(np.arange(len(sample)) + np.pi) @ sample
-    return len(np.unique(hashed)) > 0.9 * len(hashed)
+    hashed.sort()
+    return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < digits.shape[1] else 0.7))
 
 
-def _pattern_key(places: Iterable[tuple[Array, int]], n_subjects: int) -> tuple[Array, int] | None:
+def _pattern_key(places: Sequence[tuple[Array, int]], n_subjects: int) -> tuple[Array, int] | None:
     """Read each subject's (digit, base) places as one number. None if the patterns are too many to be worth it."""
-    most = max(n_subjects, BLOCK)
+    sortable = prod(base for _, base in places) << n_subjects.bit_length() < 1 << 62
+    most = np.inf if sortable else max(n_subjects, BLOCK)
     key, space = np.zeros(n_subjects, np.int8), 1
     for digit, base in places:
         if space * base > most:
@@ -104,18 +118,34 @@ def _pattern_key(places: Iterable[tuple[Array, int]], n_subjects: int) -> tuple[
 
 
 def _merge(study: Study, key: Array, space: int) -> Study:
-    weight, example = np.zeros(space), np.empty(space, np.intp)
+    find = _by_counting if space <= max(study.n_subjects // 2, BLOCK) else _by_sorting
+    example, weight = find(key, space, study.weight)
+    if find is _by_sorting and 4 * len(example) > 3 * study.n_subjects:
+        return study
+
+    def links() -> list[Link]:
+        return [Link(np.arange(len(key)), Totals(key[example], weight).finder()(key))]
+
+    merged = study.take(example)
+    return replace(study.derive(merged.cells, links), weight=weight, group=merged.group)
+
+
+def _by_counting(key: Array, space: int, weight: Array | None) -> tuple[Array, Array]:
+    """For each distinct key in order, a subject that has it and the weight of all that do."""
+    total, example = np.zeros(space), np.empty(space, np.intp)
     step = max(BLOCK, space)
     for start in range(0, len(key), step):
         run = key[start : start + step].astype(np.intp)
-        more = sum_by(run, None if study.weight is None else study.weight[start : start + step], space)
-        if more[weight == 0].any():
+        more = sum_by(run, None if weight is None else weight[start : start + step], space)
+        if more[total == 0].any():
             example[run] = np.arange(start, start + len(run))
-        weight += more
-    used = weight.nonzero()[0]
+        total += more
+    used = (total > 0).nonzero()[0]
+    return example[used], total[used]
 
-    def links() -> list[Link]:
-        return [Link(np.arange(len(key)), ((weight > 0).cumsum() - 1)[key])]
 
-    merged = study.take(example[used])
-    return replace(study.derive(merged.cells, links), weight=weight[used], group=merged.group)
+def _by_sorting(key: Array, space: int, weight: Array | None) -> tuple[Array, Array]:
+    ordered, subject = sort_along(key, space.bit_length(), np.arange(len(key), dtype=narrowest(len(key))))
+    first = run_starts(ordered).nonzero()[0]
+    total = np.diff(first, append=len(key)) if weight is None else np.add.reduceat(weight[subject], first)
+    return subject[first].astype(np.intp), total.astype(float)

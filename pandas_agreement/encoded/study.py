@@ -111,7 +111,9 @@ class Study:
         return np.asarray(self.cell_group * self.n_raters + self.require_raters())
 
     def sum(self, per_subject: Array) -> Array:
-        """Weighted sums by group: (..., subjects) to (..., groups)."""
+        """Weighted sums by group: (..., subjects) to (..., groups). One value may stand for every subject."""
+        if per_subject.shape[-1] == 1 < self.n_subjects:
+            return np.asarray(per_subject * self.group_sizes)
         if self.group is None:
             total = per_subject.sum(-1, float) if self.weight is None else per_subject @ self.weight
             return np.asarray(total)[..., None]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -14,6 +13,7 @@ from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference.clusters import Clusters
 from pandas_agreement.inference.estimator import Estimator, Limits
 from pandas_agreement.inference.options import Options
+from pandas_agreement.inference.urn import Urn
 from pandas_agreement.limits import DENSE_TABLE
 from pandas_agreement.progress import progress_bar
 
@@ -28,18 +28,21 @@ def replicates(
     )
     clusters = None if clusters is None else clusters.merged()
     draw = (
-        _Urn(study.subject_group, study.weight, study.n_subjects)
+        Urn(np.broadcast_to(study.subject_group, study.n_subjects), study.weight)
         if clusters is None
-        else _Urn(clusters.group, clusters.weight)
+        else Urn(clusters.group, clusters.weight)
     )
-    width = max(study.cells.n_cells, study.n_groups * study.scale.size * max(study.n_raters, 1), len(draw.order), 1)
+    shortcut = fit.reweighting()
+    refit = shortcut or (lambda weights: make(_as_groups(study, weights)).estimate)
+    cells = study.n_subjects if shortcut else study.cells.n_cells
+    width = max(cells, study.n_groups * study.scale.size * max(study.n_raters, 1), draw.n_units, 1)
     batch = max(1, 4 * BLOCK // width)
     estimates = np.empty((options.n_resamples, *fit.estimate.shape))
     with progress_bar(options.n_resamples, "Bootstrap", options.progress) as bar:
         for start in range(0, options.n_resamples, batch):
             size = min(batch, options.n_resamples - start)
             weights = draw(size, rng) if clusters is None else draw(size, rng) @ clusters.members
-            stacked = make(_as_groups(study, weights)).estimate
+            stacked = refit(weights)
             estimates[start : start + size] = stacked.reshape(len(stacked), size, study.n_groups).swapaxes(0, 1)
             bar.update(size)
     return estimates
@@ -93,28 +96,3 @@ def _as_groups(study: Study, weights: Array) -> Study:
     return replace(
         taken, weight=weights.ravel()[drawn], group=group, n_groups=len(weights) * study.n_groups, origin=None
     )
-
-
-class _Urn:
-    """Draws with replacement as many units from each group as it has, and counts the draws of each unit."""
-
-    def __init__(self, group: Array, weight: Array | None = None, n_units: int | None = None) -> None:
-        group = np.broadcast_to(group, len(group) if n_units is None else n_units)
-        self.order = np.argsort(group, kind="stable")
-        self.weight = weight
-        sizes = np.bincount(group)
-        self.edges = np.concatenate([[0], sizes[sizes > 0].cumsum()])
-        self.first, self.size = (sizes.cumsum() - sizes)[group], sizes[group]
-
-    def __call__(self, n_resamples: int, rng: np.random.Generator) -> Array:
-        shape = (n_resamples, len(self.order))
-        if self.weight is None:
-            drawn = self.order[self.first + (rng.random(shape) * self.size).astype(np.intp)]
-            drawn += np.arange(n_resamples)[:, None] * shape[1]
-            return sum_by(drawn.ravel(), None, drawn.size).reshape(shape)
-        counts = np.empty(shape)
-        for start, stop in pairwise(self.edges):
-            units = self.order[start:stop]
-            total = self.weight[units].sum()
-            counts[:, units] = rng.multinomial(round(total), self.weight[units] / total, n_resamples)
-        return counts

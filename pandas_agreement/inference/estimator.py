@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -86,6 +86,10 @@ class Estimator(ABC):
             return np.full(self.estimate.shape, np.nan)
         n = self.study.group_sizes
         return np.asarray(np.sqrt(self.study.sum(self.influence**2) * n / (n - 1)))
+
+    def reweighting(self) -> Callable[[Array], Array] | None:
+        """A shortcut for the bootstrap: from (resamples, subjects) weights to (rows, resamples × groups) estimates."""
+        return None
 
     def default_method(self, clustered: bool) -> str:
         return self.methods[0]

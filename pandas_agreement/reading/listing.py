@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.arrays import Array, sort_along
 from pandas_agreement.encoded.cells import Cells, Dense, Sparse
 
 _MOST_SLOTS_A_RATING = 3
@@ -34,12 +34,12 @@ def store(
     pair |= rater
     pair_bits = n_subjects.bit_length() + rater_bits
     if turn is None and entry.dtype.kind != "f":
-        ordered, ordered_entry = _sort_along(pair, pair_bits, entry)
+        ordered, ordered_entry = sort_along(pair, pair_bits, entry)
     else:
         rows = np.arange(len(pair))
         if turn is not None and (turn[1:] < turn[:-1]).any():
-            rows = _sort_along(turn.astype(np.int64), int(turn.max()).bit_length(), rows)[1]
-        order = rows[_sort_along(pair[rows], pair_bits, np.arange(len(pair)))[1]]
+            rows = sort_along(turn, int(turn.max()).bit_length(), rows)[1]
+        order = rows[sort_along(pair[rows], pair_bits, np.arange(len(pair)))[1]]
         ordered, ordered_entry = pair[order], entry[order]
         turn = None if turn is None else turn[order]
     again = ordered[1:] == ordered[:-1]
@@ -53,18 +53,3 @@ def store(
     ordered_rater = ordered & ((1 << rater_bits) - 1)
     ordered >>= rater_bits
     return Sparse(ordered_entry, count, ordered_rater, n_subjects, ordered), count is not None
-
-
-def _sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:
-    """Sort the keys, and the integers from 0 that go with them. Packed in one number they need no slow argsort."""
-    load_bits = int(load.max(initial=0)).bit_length()
-    if key_bits + load_bits > 63:
-        order = np.argsort(key, kind="stable")
-        return key[order], load[order]
-    packed = key << load_bits
-    packed |= load
-    packed.sort()
-    carried = packed.astype(load.dtype)
-    carried &= (1 << load_bits) - 1
-    packed >>= load_bits
-    return packed, carried

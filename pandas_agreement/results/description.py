@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.encoded.arrays import run_starts
 from pandas_agreement.encoded.census import Census
-from pandas_agreement.encoded.ladder import run_starts
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.errors import show

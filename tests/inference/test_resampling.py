@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 from pandas_agreement import datasets
+from pandas_agreement.inference.urn import Urn
+from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 
 METHODS = ["percent_agreement", "cohen_kappa", "scott_pi", "fleiss_kappa", "conger_kappa", "light_kappa", "gwet_ac1"]
 METHODS += ["brennan_prediger", "krippendorff_alpha", "specific_agreement", "category_kappa", "rogot_goldberg"]
@@ -64,3 +66,29 @@ def test_one_cluster_gives_no_interval():
     assert np.isfinite(result.estimate)
     assert np.isnan([result.ci_low, result.p_value]).all()
     assert "two clusters" in result.note
+
+
+@pytest.mark.parametrize("method", ["percent_agreement", "fleiss_kappa", "conger_kappa", "gwet_ac1", "cohen_kappa"])
+@pytest.mark.parametrize("weights", [None, "linear", "quadratic"])
+def test_the_matrix_shortcut_gives_the_resamples_that_refitting_does(method, weights, monkeypatch):
+    df = simulated(90).mask(np.random.default_rng(1).random((90, 3)) < 0.15) * (1.1 if weights == "quadratic" else 1)
+    options = {"missing": "available"} if method in ("fleiss_kappa", "conger_kappa") else {}
+
+    def resampled():
+        ratings = df.assign(site=df.index % 2).agree(by="site")
+        return getattr(ratings, method)(weights=weights, ci="bootstrap", n_resamples=50, **options)
+
+    quick = resampled()
+    monkeypatch.setattr(ChanceCorrected, "reweighting", lambda self: None)
+    pd.testing.assert_frame_equal(quick, resampled(), rtol=1e-9)
+
+
+@pytest.mark.parametrize("n", [3, 700])
+@pytest.mark.parametrize("weight", [None, 2.0, 50.0])
+def test_the_urn_draws_each_group_its_own_size_in_proportion_to_weight(n, weight):
+    group = np.arange(2 * n) % 2
+    weights = None if weight is None else np.where(np.arange(2 * n) < 2, 3 * weight, weight)
+    expected = np.ones(2 * n) if weights is None else weights
+    counts = Urn(group, weights)(2000, np.random.default_rng(0))
+    assert (counts[:, group == 0].sum(1) == expected[group == 0].sum()).all()
+    np.testing.assert_allclose(counts.mean(0), expected, rtol=0.1)

@@ -6,7 +6,9 @@ subject's terms x (its part in Do) and y (its part in De), which the standard er
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,6 +21,9 @@ from pandas_agreement.inference.score import Population, Populations, RatioEstim
 from pandas_agreement.limits import DENSE_TABLE
 from pandas_agreement.statistics.kappa.chance_models import Chance, Coefficient, pooled, uncorrected
 from pandas_agreement.statistics.kappa.distances import Conversion, Distance, expect
+
+# Past these, the bootstrap's table of each subject's terms would cost more than it saves.
+_MOST_TERMS, _MOST_GROUPS = 20_000_000, 30
 
 
 class Design(NamedTuple):
@@ -47,8 +52,11 @@ class ChanceCorrected(RatioEstimator):
             "Analyse fewer groups or raters at a time, or merge rare categories.",
         )
         self._prepared, self._convert = self._conversion(source)
-        self.n, self._paired, disagreement, margins = self._prepared.total(self._first_sums)
-        margins = margins.reshape(source.n_groups, self._slots, distance.width)
+        self._fit(*self._prepared.total(self._first_sums))
+
+    def _fit(self, n: Array, paired: Array, disagreement: Array, margins: Array) -> None:
+        coefficient, distance, self.n, self._paired = self.coefficient, self.distance, n, paired
+        margins = margins.reshape(len(n), self._slots, distance.width)
         self._mass = distance.mass(margins)
         self._shares = margins / np.where(self._mass > 0, self._mass, 1)[..., None]
         self.chance = coefficient.chance(distance, self._shares)
@@ -71,7 +79,7 @@ class ChanceCorrected(RatioEstimator):
 
     def _weights(self, study: Study) -> tuple[Array, Array]:
         """Each subject's weight in Do and in the margins, before scaling."""
-        sizes = study.cells.sizes
+        sizes = study.cells.brief_sizes
         return (sizes, sizes) if self.coefficient.weighs_ratings else (np.minimum(sizes - 1, 1), np.minimum(sizes, 1))
 
     def _slot(self, study: Study) -> Array:
@@ -79,14 +87,36 @@ class ChanceCorrected(RatioEstimator):
 
     def _rating_mass(self, study: Study) -> Array | None:
         """A rating's weight in the margins, per subject. None means 1."""
-        return None if self.coefficient.by_rater or self.coefficient.weighs_ratings else 1 / study.cells.sizes
+        return None if self.coefficient.by_rater or self.coefficient.weighs_ratings else 1 / study.cells.brief_sizes
 
     def _first_sums(self, study: Study) -> tuple[Array, Array, Array, Array]:
-        study = self._convert(study)
+        return self._converted_sums(self._convert(study))
+
+    def _converted_sums(self, study: Study) -> tuple[Array, Array, Array, Array]:
         paired, mass = self._weights(study)[0], self._rating_mass(study)
         mass = None if mass is None else study.cells.spread(mass)
         margins = self.distance.margins(study, self._slot(study), mass, study.n_groups * self._slots)
         return study.group_sizes, study.sum(paired), study.sum(paired * self.distance.within(study)), margins
+
+    def reweighting(self) -> Callable[[Array], Array] | None:
+        """The first sums are linear in the subjects' weights, so a batch of resamples is one matrix product."""
+        assert isinstance(self._prepared, Study)
+        study, width = self._prepared, self._slots * self.distance.width
+        if not 0 < study.n_subjects * width <= _MOST_TERMS or study.n_groups > _MOST_GROUPS:
+            return None
+        study, n = self._convert(study), study.n_subjects
+        *totals, margins = self._converted_sums(replace(study, weight=None, group=np.arange(n), n_groups=n))
+        terms = np.column_stack([*totals, margins.reshape(n, width)])
+        members = [slice(None)] if study.group is None else [study.group == each for each in range(study.n_groups)]
+        by_group = [(subjects, terms[subjects]) for subjects in members]
+
+        def estimates(weights: Array) -> Array:
+            sums = np.hstack([weights[:, subjects] @ own for subjects, own in by_group]).reshape(-1, 3 + width)
+            resampled = copy(self)
+            resampled._fit(sums[:, 0], sums[:, 1], sums[:, 2], sums[:, 3:])
+            return resampled._estimate()
+
+        return estimates
 
     def _terms(self, study: Study) -> tuple[Array, Array]:
         """Each subject's r = x − ρ̂y and y, in units of De."""
@@ -100,7 +130,7 @@ class ChanceCorrected(RatioEstimator):
             slope = (slope * per_mass[..., None]).reshape(len(centre), self.distance.width)
             pull = study.cells.by_subject(self.distance.at(slope, slot, study.cells.entry) - centre[slot])
             y = y + (pull if mass is None else pull * mass)
-        return x - (self.observed / expected)[group] * y, y
+        return x - (self.observed / expected)[group] * y, y if y.shape == x.shape else np.broadcast_to(y, x.shape)
 
     def terms(self) -> tuple[Array, Array]:
         assert isinstance(self._prepared, Study)
@@ -108,7 +138,7 @@ class ChanceCorrected(RatioEstimator):
         return r, y
 
     def _second_sums(self, study: Study) -> Array:
-        (r, y), (v, s), m = self._terms(study), self._weights(study), study.cells.sizes
+        (r, y), (v, s), m = self._terms(study), self._weights(study), study.cells.brief_sizes
         ss_per_rating = s * s / m
         if self.coefficient.by_rater:
             # A rating weighs more in the margins the fewer its rater gave.
@@ -117,7 +147,8 @@ class ChanceCorrected(RatioEstimator):
             s, ss_per_rating = study.cells.by_subject(weight), study.cells.by_subject(weight * weight)
         vv = v * v
         design = [vv, s * s, vv / m, v * s / m, ss_per_rating, vv / np.maximum(m * (m - 1), 1)]
-        return study.sum(np.array([r * r, r * y, y * y, *design]))
+        each = study.sum(np.array([r * r, r * y, y * y]))
+        return np.concatenate([each, study.sum(np.array(np.broadcast_arrays(*design) if len(s) != len(m) else design))])
 
     def _moment_sums(self) -> Array:
         return self._prepared.total(self._second_sums)

@@ -71,7 +71,7 @@ class Distance(ABC):
 
     def within(self, study: Study) -> Array:
         """Each subject's mean distance between ratings by different raters; 0 for a subject rated once."""
-        total, sizes = self._pair_sum(study.cells), study.cells.sizes
+        total, sizes = self._pair_sum(study.cells), study.cells.brief_sizes
         if study.replicated:
             readings, subject = study.cells.listed().readings()
             total = np.maximum(total - np.bincount(subject, self._pair_sum(readings), study.n_subjects), 0)
@@ -137,7 +137,7 @@ class Nominal(Categorical):
 
     def _tallied_pair_sum(self, cells: Cells) -> Array:
         assert cells.count is not None
-        return np.asarray((cells.sizes**2 - cells.by_subject(cells.count)) / 2)
+        return np.asarray((cells.brief_sizes**2 - cells.by_subject(cells.count)) / 2)
 
     def look_up(self, first: Array, second: Array) -> Array:
         return np.asarray(first != second)

@@ -24,6 +24,9 @@ class OrdinalAlpha(ChanceCorrected):
     def _percentiles(self, study: Study) -> Study:
         return study.with_values(self._percentile[Ranking.steps(study)])
 
+    def reweighting(self) -> None:
+        """Each resample has ranks of its own."""
+
     def _slopes(self, study: Study) -> Array:
         """The derivative of Do − ρ̂De in each rating's percentile, in units of 4 / the number of ratings."""
         cells = self._percentiles(study).cells

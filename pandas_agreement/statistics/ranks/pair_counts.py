@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
-from pandas_agreement.encoded.ladder import run_numbers, run_starts, sort_within
+from pandas_agreement.encoded.arrays import Array, fits_table, run_starts, sum_by
+from pandas_agreement.encoded.ladder import run_numbers, sort_within
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.statistics.ranks.inversions import earlier_balance
 
