@@ -47,7 +47,7 @@ def against_alpha(df, level):
     """Every call starts from the DataFrame."""
 
     def seconds(method):
-        return timed(lambda: getattr(Ratings(df, level=level), method)(), 5)[0]
+        return timed(lambda: getattr(Ratings(df, level=level), method)(), 20, budget=4)[0]
 
     alpha = seconds("krippendorff_alpha")
     return {"alpha_ms": 1000 * alpha, **{method: seconds(method) / alpha for method in METHODS}}

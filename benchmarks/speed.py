@@ -79,7 +79,10 @@ def jobs(scale, m, categories):
 
 def race(name, target, make, ours, peer):
     df = make()
-    (our_time, result), (peer_time, number) = timed(lambda: ours(df), 9), timed(lambda: peer(df), 5, budget=4)
+    (our_time, result), (peer_time, number) = (
+        timed(lambda: ours(df), 15, budget=4),
+        timed(lambda: peer(df), 15, budget=4),
+    )
     np.testing.assert_allclose(result.estimate, number, rtol=0, atol=1e-9, err_msg=name)
     assert (result.ci_low < result.ci_high).all()
     peak = peak_memory(lambda: ours(df))

@@ -34,4 +34,4 @@ def test_slow_libraries_are_not_loaded_on_import():
     code = "import sys, pandas_agreement; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "pandas_agreement" in loaded
-    assert {"scipy.stats", "scipy.optimize", "matplotlib", "dask", "tqdm"}.isdisjoint(loaded)
+    assert {"scipy.special", "scipy.stats", "scipy.optimize", "matplotlib", "dask", "tqdm"}.isdisjoint(loaded)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
 from pandas_agreement.encoded.study import Study
@@ -52,13 +52,13 @@ def limits(estimates: Array, estimate: Array, acceleration: Array | None, confid
     """BCa limits (Efron, 1987), or percentile limits if there is no acceleration. Undefined resamples are left out."""
     ordered = np.sort(np.where(np.isfinite(estimates), estimates, np.nan), axis=0)
     defined = np.isfinite(ordered).sum(0)
-    z = special.ndtri((1 + confidence) / 2) * np.array([-1.0, 1.0])[:, None, None]
+    z = scipy.special.ndtri((1 + confidence) / 2) * np.array([-1.0, 1.0])[:, None, None]
     if acceleration is not None:
         tied = np.isclose(ordered, estimate, rtol=1e-12, atol=0)
         below = ((ordered < estimate) & ~tied).sum(0) + tied.sum(0) / 2
-        bias = special.ndtri(np.clip(below, 0.5, defined - 0.5) / defined)
+        bias = scipy.special.ndtri(np.clip(below, 0.5, defined - 0.5) / defined)
         z = bias + (bias + z) / np.maximum(1 - acceleration * (bias + z), 1e-9)
-    place = np.nan_to_num(special.ndtr(z) * (defined - 1)).clip(0)
+    place = np.nan_to_num(scipy.special.ndtr(z) * (defined - 1)).clip(0)
     lower, upper = (np.take_along_axis(ordered, rounded(place).astype(int), 0) for rounded in (np.floor, np.ceil))
     low, high = lower + (upper - lower) * (place % 1)
     return low, high

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Study
@@ -36,7 +36,9 @@ def difference_limits(first: Array, second: Array, correlation: Array) -> Limits
 def difference_test(difference: Array, limits_95: Limits) -> Array:
     """The two-sided p-value from the standard error that the 95% interval implies on the side toward 0."""
     reach = np.where(difference > 0, difference - limits_95[0], limits_95[1] - difference)
-    return np.where(difference == 0, 1.0, 2 * special.ndtr(-np.abs(difference) / reach * special.ndtri(0.975)))
+    return np.where(
+        difference == 0, 1.0, 2 * scipy.special.ndtr(-np.abs(difference) / reach * scipy.special.ndtri(0.975))
+    )
 
 
 def infer_difference(
@@ -65,7 +67,7 @@ def infer_difference(
         low, high = bootstrap.limits(
             resampled, first - second, None if method == "percentile" else acceleration, options.confidence
         )
-        p_value = np.where(np.isnan(correlation), 2 * special.ndtr(-np.abs(first - second) / std_error), p_value)
+        p_value = np.where(np.isnan(correlation), 2 * scipy.special.ndtr(-np.abs(first - second) / std_error), p_value)
     notes = np.broadcast_to(np.asarray(usual.note, object), usual.estimate.shape)
     return Estimates(
         tuple(f"{name}_difference" for name in usual.names),

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source, Study, in_memory
@@ -31,12 +31,12 @@ class Sampling:
     def critical(self, df: Array | None = None) -> Array:
         """The two-sided quantile: Student's t on the clusters' degrees of freedom or else `df`, otherwise normal."""
         df, level = df if self.df is None else self.df, (1 + self.confidence) / 2
-        return np.asarray(special.ndtri(level) if df is None else special.stdtrit(df, level))
+        return np.asarray(scipy.special.ndtri(level) if df is None else scipy.special.stdtrit(df, level))
 
     def two_sided(self, z: Array, df: Array | None = None) -> Array:
         """The p-value of a z or t statistic that was computed as if subjects were independent."""
         df, tail = df if self.df is None else self.df, -np.abs(z) / np.sqrt(self.design_effect)
-        return np.asarray(2 * (special.ndtr(tail) if df is None else special.stdtr(df, tail)))
+        return np.asarray(2 * (scipy.special.ndtr(tail) if df is None else scipy.special.stdtr(df, tail)))
 
 
 class Estimator(ABC):

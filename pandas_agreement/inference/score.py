@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
@@ -112,8 +112,8 @@ def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence:
     Their effective number is the Poisson count whose score limit is the same fraction of it.
     """
     fraction = least / ratio
-    count = special.ndtri((1 + confidence) / 2) ** 2 * fraction / (1 - fraction) ** 2
-    return np.asarray(np.fmin(least, ratio * special.gammaincinv(count, 1 - confidence) / count))
+    count = scipy.special.ndtri((1 + confidence) / 2) ** 2 * fraction / (1 - fraction) ** 2
+    return np.asarray(np.fmin(least, ratio * scipy.special.gammaincinv(count, 1 - confidence) / count))
 
 
 def _excess(sample: Population, end: Population, step: Array, precision: Array) -> tuple[Array, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.arrays import Array, narrowest
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.errors import AgreementError
 from pandas_agreement.inference.infer import Estimates, join_notes
@@ -50,7 +50,8 @@ def stacked_frame(dataset: Dataset, pieces: Iterable[tuple[Array, Array, Mapping
     if len(tables) == 1 and (groups[0][1:] >= groups[0][:-1]).all():
         return keyed_frame(dataset, groups[0], variables[0], tables[0])
     group, variable = np.concatenate(groups), np.concatenate(variables)
-    order = np.lexsort((variable, group))
+    key = group * np.int64(len(dataset.variables)) + variable
+    order = key.astype(narrowest(key.max(initial=0))).argsort(kind="stable")
     columns = {name: _joined([table[name] for table in tables])[order] for name in tables[0]}
     return keyed_frame(dataset, group[order], variable[order], columns)
 
@@ -124,6 +125,8 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
 
 def _joined(columns: list[Any]) -> Any:
     first = columns[0]
+    if len(columns) == 1:
+        return first
     if all(type(column) is type(first) and column.dtype == first.dtype for column in columns):
         return np.concatenate(columns) if isinstance(first, np.ndarray) else first._concat_same_type(columns)
     return pd.concat([pd.Series(column) for column in columns if len(column)] or [pd.Series(first)]).array

@@ -13,9 +13,11 @@ from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
 from pandas_agreement.encoded.coincidence import coincidences
 from pandas_agreement.encoded.pairs import one_pair
+from pandas_agreement.encoded.patterns import count_categories
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.limits import DENSE_TABLE, SQUARE_TABLE
 from pandas_agreement.reading.dataset import Dataset, Variable
+from pandas_agreement.reading.spec import values_of
 from pandas_agreement.results.frame import keyed_frame
 
 _NO_SQUARE = "The coefficients do not need this table. To see it, round or bin the ratings first."
@@ -33,22 +35,30 @@ def wide_frame(dataset: Dataset, expand: bool) -> pd.DataFrame:
     def piece(variable: Variable) -> _Piece:
         study, keys = _subjects(dataset, variable, expand, "to_wide()", len(dataset.raters))
         study.require_raters()
-        cells = study.cells.listed()
-        row, subject = cells.subject, np.arange(study.n_subjects)
-        extra = {}
-        if study.replicated:
-            turn, depth = _turns(cells), np.ones(study.n_subjects, np.intp)
-            np.maximum.at(depth, cells.subject, turn + 1)
-            start = depth.cumsum() - depth
-            row, subject = start[cells.subject] + turn, subject.repeat(depth)
-            extra["replicate"] = np.arange(len(subject)) - start[subject] + 1
-            _check_table(len(subject) * study.n_raters, "to_wide()")
-        grid = np.full((study.n_raters, len(subject)), -1 if study.scale.is_coded else np.nan, cells.entry.dtype)
-        grid[cells.rater, row] = cells.entry
-        body = pd.DataFrame({place: _labels(variable, study, entry) for place, entry in enumerate(grid)})
-        return _subject_piece(study, keys, subject, extra, body.set_axis(dataset.raters, axis=1))
+        grid, subject, extra = _grid(study)
+        body = pd.DataFrame({place: _labels(variable, study, entry) for place, entry in enumerate(grid)}, copy=False)
+        body.columns = dataset.raters.copy()
+        return _subject_piece(study, keys, subject, extra, body)
 
     return _indexed(dataset, piece)
+
+
+def _grid(study: Study) -> tuple[Array, Array, dict[str, Array]]:
+    """Raters × rows with gaps marked; each row's subject; and, with replicates, its turn."""
+    cells, subject, gap = study.cells, np.arange(study.n_subjects), -1 if study.scale.is_coded else np.nan
+    if not isinstance(cells, Sparse):
+        return cells.entry.copy() if cells.count is None else np.where(cells.count, cells.entry, gap), subject, {}
+    row, extra = cells.subject, {}
+    if study.replicated:
+        turn, depth = _turns(cells), np.ones(study.n_subjects, np.intp)
+        np.maximum.at(depth, cells.subject, turn + 1)
+        start = depth.cumsum() - depth
+        row, subject = start[cells.subject] + turn, subject.repeat(depth)
+        extra["replicate"] = np.arange(len(subject)) - start[subject] + 1
+        _check_table(len(subject) * study.n_raters, "to_wide()")
+    grid = np.full((study.n_raters, len(subject)), gap, cells.entry.dtype)
+    grid[cells.rater, row] = cells.entry
+    return grid, subject, extra
 
 
 def long_frame(dataset: Dataset, expand: bool) -> pd.DataFrame:
@@ -71,10 +81,11 @@ def counts_frame(dataset: Dataset, expand: bool) -> pd.DataFrame:
         coded = replace(variable, source=variable.source.coded())
         size = coded.source.scale.size
         study, keys = _subjects(dataset, coded, expand, "counts()", size)
-        cells = study.cells.listed()
-        counts = sum_by(cells.subject * np.int64(size) + cells.entry, cells.count, study.n_subjects * size)
-        table = counts.reshape(study.n_subjects, size).astype(float if study.replicated else np.int64)
-        body = pd.DataFrame(table, columns=_categories(variable, study), copy=False)
+        cells = count_categories(study.cells, size)
+        assert cells.count is not None
+        table = np.zeros((size, study.n_subjects), float if study.replicated else np.int64)
+        table[(cells.entry, cells.subject) if isinstance(cells, Sparse) else ...] = cells.count
+        body = pd.DataFrame(table.T, columns=_categories(variable, study), copy=False)
         return _subject_piece(study, keys, np.arange(study.n_subjects), {}, body)
 
     return _indexed(dataset, piece, fill=0)
@@ -166,7 +177,11 @@ def _labels(variable: Variable, study: Study, entry: Array) -> Any:
         return entry
     if isinstance(variable.dtype, pd.CategoricalDtype):
         return pd.Categorical.from_codes(entry, dtype=variable.dtype)
-    return pd.api.extensions.take(study.scale.labels, entry.astype(np.intp), allow_fill=True)
+    labels = study.scale.labels
+    if labels.dtype == object and all(isinstance(label, str) for label in labels):
+        # Inferring the dtype from the few labels spares converting every cell.
+        labels = values_of(pd.Series(labels))
+    return pd.api.extensions.take(labels, entry.astype(np.intp), allow_fill=True)
 
 
 def _joined(

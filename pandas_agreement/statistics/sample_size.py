@@ -8,7 +8,7 @@ from itertools import combinations
 from math import comb
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.cells import Dense
@@ -55,13 +55,13 @@ class KappaPlan(Plan):
         self.expected, self.shares, self.confidence = expected, shares, confidence
         dividers = np.array(list(combinations(range(n_raters + size - 1), size - 1)))
         self.counts = np.diff(dividers, prepend=-1, append=n_raters + size - 1).T - 1
-        self.log_orders = special.gammaln(n_raters + 1) - special.gammaln(self.counts + 1).sum(0)
+        self.log_orders = scipy.special.gammaln(n_raters + 1) - scipy.special.gammaln(self.counts + 1).sum(0)
         self.scale = Scale(np.arange(size), None, "nominal")
 
     def limits(self, n: Array, quantile: float | None = None) -> Limits:
         fit = self._fit(n, np.full(len(n), self.expected))
         if quantile is not None:
-            fit = self._fit(n, np.maximum(self.expected + special.ndtri(quantile) * fit.std_error()[0], 0))
+            fit = self._fit(n, np.maximum(self.expected + scipy.special.ndtri(quantile) * fit.std_error()[0], 0))
         low, high = fit.interval("score", Sampling(self.confidence, fit.std_error()))
         return low.ravel(), np.minimum(high.ravel(), 1)
 
@@ -86,7 +86,7 @@ class IccPlan(Plan):
     def limits(self, n: Array, quantile: float | None = None) -> Limits:
         k, ones = self.n_raters, np.ones(len(n))
         residual = Square(self.error * ones, (n - self.form.two_way) * (k - 1))
-        luck = ones if quantile is None else special.fdtri(n - 1, residual.df, quantile)
+        luck = ones if quantile is None else scipy.special.fdtri(n - 1, residual.df, quantile)
         subject = Square(luck * (k * self.expected + self.error), n - 1, k)
         rater = Square(n * self.offsets + self.error, (k - 1) * ones, n)
         model = MeanSquares(subject, rater, residual, Square(0 * ones, ones))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.cells import Dense
@@ -86,14 +86,14 @@ class FreeResponseKappa(Estimator):
         n = self.n / sampling.design_effect
         if method == "logit":
             margin = z / np.sqrt(n * self.confirmed * (1 - self.confirmed))
-            centre = np.where(np.isfinite(margin), special.logit(self.estimate), np.nan)
-            return special.expit(centre - margin), special.expit(centre + margin)
+            centre = np.where(np.isfinite(margin), scipy.special.logit(self.estimate), np.nan)
+            return scipy.special.expit(centre - margin), scipy.special.expit(centre + margin)
         if method == "clopper-pearson":
             # Few clusters cost degrees of freedom, which shrink n further (Korn and Graubard, 1998).
-            n = n * (special.ndtri(1 - tail) / z) ** 2
+            n = n * (scipy.special.ndtri(1 - tail) / z) ** 2
             both, alone = n * self.confirmed, n * (1 - self.confirmed)
-            low = np.where(both > 0, special.betaincinv(both, alone + 1, tail), 0)
-            return _kappa(low), _kappa(np.where(alone > 0, special.betaincinv(both + 1, alone, 1 - tail), 1))
+            low = np.where(both > 0, scipy.special.betaincinv(both, alone + 1, tail), 0)
+            return _kappa(low), _kappa(np.where(alone > 0, scipy.special.betaincinv(both + 1, alone, 1 - tail), 1))
         centre = (n * self.confirmed + z**2 / 2) / (n + z**2)
         margin = z * np.sqrt(centre * (1 - centre) / (n + z**2))
         return _kappa((centre - margin).clip(0)), _kappa(centre + margin)

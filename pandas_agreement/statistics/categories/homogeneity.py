@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
@@ -19,7 +19,9 @@ from pandas_agreement.statistics.categories.pair_table import PairTable
 
 def search_penalty(dimensions: Array, confidence: float) -> Array:
     """How much Scheffé's critical value for the largest contrast in several dimensions exceeds that for one."""
-    return np.asarray(np.sqrt(special.chdtri(dimensions, 1 - confidence) / special.chdtri(1, 1 - confidence)))
+    return np.asarray(
+        np.sqrt(scipy.special.chdtri(dimensions, 1 - confidence) / scipy.special.chdtri(1, 1 - confidence))
+    )
 
 
 class MarginGap:
@@ -100,8 +102,8 @@ class StuartMaxwell:
     def p_value(self, effect: Array | float, cluster_df: Array | None) -> Array:
         """With clusters, the statistic is divided by the design effect and referred to F (Rao and Scott)."""
         if cluster_df is None:
-            return np.asarray(special.chdtrc(self.df, self.statistic))
-        return np.asarray(special.fdtrc(self.df, cluster_df, self.statistic / effect / self.df))
+            return np.asarray(scipy.special.chdtrc(self.df, self.statistic))
+        return np.asarray(scipy.special.fdtrc(self.df, cluster_df, self.statistic / effect / self.df))
 
 
 class OnPairTable(Estimator):

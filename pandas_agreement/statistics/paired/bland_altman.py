@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source, Study
@@ -42,7 +42,7 @@ class NormalLimits(AgreementLimits):
 
     def __init__(self, source: Source, proportion: float) -> None:
         super().__init__(source, proportion)
-        self.z = special.ndtri((1 + proportion) / 2) * np.array([[0.0], [-1.0], [1.0]])
+        self.z = scipy.special.ndtri((1 + proportion) / 2) * np.array([[0.0], [-1.0], [1.0]])
         self.df = np.where(self.n > 1, self.n - 1, np.nan)[None]
         self.parts = self.moments.squares[1] / self.df
         if source.replicated:
@@ -86,7 +86,7 @@ class NormalLimits(AgreementLimits):
         critical = sampling.critical(self.df[0] if method == "robust" else None)
         df, parts, spread = self.df[:, None] / effect[1:], self.parts[:, None], []
         for sign in (-1, 1):
-            change = parts * (df / by_runs(special.chdtri, df, special.ndtr(sign * critical)) - 1)
+            change = parts * (df / by_runs(scipy.special.chdtri, df, scipy.special.ndtr(sign * critical)) - 1)
             variance = self.sd**2 + sign * np.sqrt((change**2).sum(0))
             spread.append(np.abs(np.sqrt(np.maximum(variance, 0)) - self.sd) * self.z[2])
         bias_error = np.sqrt(self.bias_variance * effect)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.ladder import sort_within
@@ -65,7 +65,7 @@ class QuantileLimits(AgreementLimits):
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":
             return super().interval(method, sampling)
-        tail, effective = special.ndtr(-sampling.critical()), self.n / sampling.design_effect
+        tail, effective = scipy.special.ndtr(-sampling.critical()), self.n / sampling.design_effect
         low, high = (np.ceil(_surely_below(p, effective, tail) * sampling.design_effect) for p in (self.p, 1 - self.p))
         return self._smallest(low), self._smallest(self.n + 1 - high)
 
@@ -78,6 +78,6 @@ def _surely_below(p: Array, n: Array, tail: Array) -> Array:
     low, high = np.broadcast_arrays(np.zeros_like(p), np.floor(n) + 1)
     for _ in range(int(np.nan_to_num(high).max(initial=0)).bit_length()):
         k = np.floor((low + high) / 2)
-        rare = special.betainc(n - k + 1, k, 1 - p) <= tail
+        rare = scipy.special.betainc(n - k + 1, k, 1 - p) <= tail
         low, high = np.where(rare, k, low), np.where(rare, high, k)
     return low

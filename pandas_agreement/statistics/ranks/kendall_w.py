@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.census import Census
@@ -128,7 +128,9 @@ class KendallW(RankEstimator):
 
     def p_value(self, sampling: Sampling) -> Array:
         statistic, df1, df2 = self._test(sampling)
-        return np.asarray(special.chdtrc(df1, statistic) if self.test == "chi2" else special.fdtrc(df1, df2, statistic))
+        return np.asarray(
+            scipy.special.chdtrc(df1, statistic) if self.test == "chi2" else scipy.special.fdtrc(df1, df2, statistic)
+        )
 
     def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
         return dict(zip(("statistic", "df1", "df2"), self._test(sampling), strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
@@ -84,9 +84,11 @@ class Icc(FromMeanSquares):
 
     def p_value(self, sampling: Sampling) -> Array:
         df = self.effective_df(sampling.design_effect)
-        p = special.fdtrc(df[SUBJECT], df[RESIDUAL], self._statistic)
+        p = scipy.special.fdtrc(df[SUBJECT], df[RESIDUAL], self._statistic)
         # The design effect is itself estimated, from the clusters.
-        return np.asarray(p if sampling.df is None else np.maximum(p, special.stdtr(sampling.df, special.ndtri(p))))
+        return np.asarray(
+            p if sampling.df is None else np.maximum(p, scipy.special.stdtr(sampling.df, scipy.special.ndtri(p)))
+        )
 
     @property
     def _statistic(self) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.inference.estimator import Limits
@@ -20,7 +20,7 @@ def f_limits(signal: Array, noise: Array, df: Array, tail: Array) -> Limits:
     pooled = others.sum(0) ** 2 / (others**2 / df[SUBJECT + 1 :]).sum(0)
     pooled = np.where((pooled > 0) & (noise[RATER] + noise[REPEAT] > 0), pooled, df[RESIDUAL])
     low, high = (
-        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / by_runs(special.fdtri, df[SUBJECT], pooled, level), 0)
+        np.where(signal[SUBJECT] > 0, signal[SUBJECT] / by_runs(scipy.special.fdtri, df[SUBJECT], pooled, level), 0)
         + signal[RESIDUAL]
         for level in (1 - tail, tail)
     )
@@ -55,9 +55,9 @@ class _Margins:
     """The squared distance from a sum down to its lower limit, as a quadratic form in its terms."""
 
     def __init__(self, df: Array, tail: Array) -> None:
-        self.down = (1 - df / by_runs(special.chdtri, df, tail)) ** 2
-        self.up = (df / by_runs(special.chdtri, df, 1 - tail) - 1) ** 2
-        f = by_runs(special.fdtri, df[:, None], df, 1 - tail)
+        self.down = (1 - df / by_runs(scipy.special.chdtri, df, tail)) ** 2
+        self.up = (df / by_runs(scipy.special.chdtri, df, 1 - tail) - 1) ** 2
+        f = by_runs(scipy.special.fdtri, df[:, None], df, 1 - tail)
         self.cross = ((f - 1) ** 2 - self.down[:, None] * f**2 - self.up) / f
 
     def matrix(self, positive: Array) -> Array:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
@@ -66,7 +66,7 @@ class FromMeanSquares(Estimator):
         if method == "wald":
             return super().interval(method, sampling)
         effect = variance_factor(self, method, sampling)
-        return self._limits(method, self.effective_df(effect), special.ndtr(-sampling.critical()))
+        return self._limits(method, self.effective_df(effect), scipy.special.ndtr(-sampling.critical()))
 
     def effective_df(self, design_effect: Array | float) -> Array:
         df = np.maximum(self.df / design_effect, np.minimum(self.df, 1))
@@ -133,7 +133,7 @@ class VarianceComponents(_Variances):
 class MeasurementError(_Variances):
     def __init__(self, source: Source, analysis: type[Anova], proportion: float) -> None:
         super().__init__(source, analysis)
-        model, to_change = self.model, 2 * special.ndtri((1 + proportion) / 2) ** 2
+        model, to_change = self.model, 2 * scipy.special.ndtri((1 + proportion) / 2) ** 2
         rows = {"sem_agreement": model.error_variance(absolute=True)}
         if source.n_raters:
             rows["sem_consistency"] = model.error_variance(absolute=False)
