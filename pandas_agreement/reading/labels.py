@@ -20,7 +20,7 @@ COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[+-]?[0-9][0-9. ]*,[0-9]+(\.[0-9]+)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
-_MARKERS = {"n/a", "na", "n.a.", "#n/a", "nan", "<na>", "null", "missing", "not rated"}
+_MARKERS = {"n/a", "na", "n.a", "#n/a", "nan", "<na>", "null", "missing", "not rated"}
 _SPREADSHEET_ERRORS = {"#value!", "#ref!", "#div/0!", "#name?", "#null!", "#num!"}
 
 
@@ -54,7 +54,10 @@ def fold(label: Hashable) -> Hashable:
     text = label if label.isascii() else unicodedata.normalize("NFKC", label).replace("−", "-")
     if _NUMBER.fullmatch(text):
         return int(text) if text.lstrip("+-").isdigit() and len(text) < 300 else _plain(float(text))
-    return " ".join(text.casefold().split())
+    text = " ".join(text.casefold().split())
+    # "mild." is "mild", but "..." and "1,5," are not words with a stop after them.
+    word = text.rstrip(".,;\0")
+    return word if word[-1:].isalpha() else text
 
 
 def meaning(value: Any) -> Hashable:

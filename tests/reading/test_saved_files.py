@@ -48,6 +48,7 @@ HARMLESS = {
     "spaces after commas": on_every_other_line(lambda line: line.replace(",", ", ")),
     "spaces in the header too": lambda text: text.replace(",", " , "),
     "letter case": on_every_other_line(lambda line: line.replace("high", "HIGH").replace("léger", "Léger")),
+    "a full stop after a label": on_every_other_line(lambda line: line.replace("mid", "mid.")),
     "decomposed accents": on_every_other_line(lambda line: unicodedata.normalize("NFD", line)),
     "empty rows": lambda text: text.replace("\n", "\n,,\n", 3) + ",,\n\n",
     "an empty last column": lambda text: text.replace("\n", ",\n"),
