@@ -42,7 +42,7 @@ class Contrast:
             for part, make in recorded.estimated:
                 study, (compared, sides) = in_memory(part.source, "compare"), self._match(part)
                 units = Clusters.across_groups(study, None if is_clustered(study) else self.shared(part.variable))
-                results.append((compared, infer_difference(make, study, sides, units, options)))
+                results.append((compared, infer_difference(make, study, sides, units, part.suited(options))))
         return result_frame(replace(self.dataset, groups=self.labels), results)
 
     def _match(self, part: Part) -> tuple[Part, tuple[Array, Array]]:
@@ -91,7 +91,8 @@ def between_groups(dataset: Dataset, a: Hashable, b: Hashable) -> Contrast:
             "with two of their values as a and b, or neither for every pair."
         )
     names = list(dataset.groups)
-    name = next((name for name in reversed(names) if a in dataset.groups[name]), names[-1])
+    name = max(reversed(names), key=lambda name: (a in dataset.groups[name]) + (b in dataset.groups[name]))
+    name = names[-1] if a is None else name
     values, others = dataset.groups[name], [other for other in names if other != name]
     table = pd.DataFrame({place: pd.factorize(dataset.groups[other])[0] for place, other in enumerate(others)})
     table = table.reindex(range(len(values))).assign(everywhere=0)
@@ -105,5 +106,25 @@ def between_groups(dataset: Dataset, a: Hashable, b: Hashable) -> Contrast:
     sides = (sides[sides["a"] < sides["b"]] if a is None else sides).reset_index(drop=True)
     labels = {other: dataset.groups[other].take(sides["a"].to_numpy()) for other in others}
     labels |= {f"{name}_{side}": values.take(sides[side].to_numpy()) for side in "ab"}
-    identity = dataset.rows().identity
-    return Contrast(dataset, sides, labels, lambda v: (in_memory(dataset.variables[v].source, "compare"), identity))
+    wholes = [in_memory(variable.source, "compare") for variable in dataset.variables]
+    identity = np.arange(wholes[0].n_subjects) if dataset.layout == "crosstab" else dataset.rows().identity
+    # Gaps in the other groups must not send these to alpha.
+    compared = np.isin(wholes[0].subject_group, sides.to_numpy())
+    if wholes[0].cluster is not None:
+        _require_one_cluster(identity[compared], wholes[0].cluster[compared], name)
+    variables = tuple(
+        replace(variable, source=whole.keep(compared), gold=None)
+        for variable, whole in zip(dataset.variables, wholes, strict=True)
+    )
+    return Contrast(replace(dataset, variables=variables), sides, labels, lambda v: (wholes[v], identity))
+
+
+def _require_one_cluster(subject: Array, cluster: Array, by: Hashable) -> None:
+    """Clusters are the units that pair the sides, so a subject in two of them would lose its pairing."""
+    its_cluster = np.empty(subject.max(initial=0) + 1, cluster.dtype)
+    its_cluster[subject] = cluster
+    if (its_cluster[subject] != cluster).any():
+        raise AgreementError(
+            "A subject is in one cluster in one group and in another cluster in another. If it is the same subject, "
+            f"give it the same cluster in both. If each group numbers its own subjects, write subject=[{by!r}, ...]."
+        )

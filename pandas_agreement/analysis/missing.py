@@ -19,7 +19,6 @@ from pandas_agreement.results.frame import Part
 Missing: TypeAlias = Literal["alpha", "available", "drop", "raise"]
 
 _NEEDS = {"equal": "equally many ratings of every subject", "crossed": "every rater on every subject"}
-SHARED_INTERVALS = ("auto", "wald", "bootstrap", "percentile", None)
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ class GapPolicy:
     ) -> pd.DataFrame:
         """Estimate with `make`, or with `alpha` where the policy says so."""
         parts, to_alpha = self.parts(dataset, prepare, least_available)
-        if to_alpha and options.get("ci") not in SHARED_INTERVALS:
-            options = {**options, "ci": "auto"}
         result = report(dataset, parts, alpha if to_alpha else make, options)
         if to_alpha:
             self.announce(parts)
@@ -73,7 +70,8 @@ class GapPolicy:
             for variable, (whole, source, census) in enumerate(zip(wholes, kept, censuses, strict=True))
         ]
         if to_alpha:
-            parts = [replace(part, note=f"{cause}, so this is Krippendorff's alpha on all ratings") for part in parts]
+            note = f"{cause}, so this is Krippendorff's alpha on all ratings"
+            parts = [replace(part, note=note, stands_in=True) for part in parts]
         return parts, to_alpha
 
     @staticmethod

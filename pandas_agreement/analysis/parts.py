@@ -35,7 +35,7 @@ def report(dataset: Dataset, parts: Iterable[Part], make: Make, given: Mapping[s
         if isinstance(dataset, Recorded):
             parts = list(parts)
             dataset.estimated.extend((part, make) for part in parts)
-        return result_frame(dataset, [(part, infer(make, part.source, options)) for part in parts])
+        return result_frame(dataset, [(part, infer(make, part.source, part.suited(options))) for part in parts])
 
 
 def subject_parts(dataset: Dataset, prepare: Prepare | None = None, least: int = 2) -> Iterator[Part]:

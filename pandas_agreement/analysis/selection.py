@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_agreement.analysis.missing import SHARED_INTERVALS
 from pandas_agreement.analysis.parts import sources
 from pandas_agreement.encoded.census import Census, rated_at_least
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.errors import AgreementError, require_choice
 from pandas_agreement.inference.infer import join_notes
+from pandas_agreement.inference.options import SHARED_INTERVALS
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.labels import is_number
 from pandas_agreement.results.cautions import cautions

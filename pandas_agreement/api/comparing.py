@@ -42,9 +42,10 @@ class Comparing(Family):
         """The difference in a coefficient, a − b, between two sets of raters or between `by` groups.
 
         Use it to ask whether experts agree more than students, or whether training helped. The difference is paired
-        as far as the two sides share subjects or clusters; groups share a subject if `subject` names it in both. Its
-        interval combines the two sides' own: ``d - sqrt(u**2 + v**2 - 2*r*u*v)`` is the lower limit, where `u` is the
-        distance from a's estimate down to its limit, `v` that from b's up to its limit, and `r` their correlation.
+        as far as the two sides share subjects or clusters; groups share one that `subject`, or a named index, names in
+        both. Its interval combines the two sides' own: the lower limit is ``d - sqrt(u**2 + v**2 - 2*r*u*v)``, where
+        `u` is the distance from a's estimate down to its limit, `v` that from b's up to its limit, and `r` their
+        correlation.
 
         Parameters
         ----------

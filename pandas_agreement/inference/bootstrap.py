@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -48,7 +49,24 @@ def replicates(
     return estimates
 
 
-def limits(estimates: Array, estimate: Array, acceleration: Array | None, confidence: float) -> Limits:
+class Summary(NamedTuple):
+    low: Array
+    high: Array
+    std_error: Array
+    remarks: list[tuple[Array, str]]
+    """Notes, each with where it applies."""
+
+    @classmethod
+    def of(cls, resampled: Array, estimate: Array, acceleration: Array | None, confidence: float) -> Summary:
+        low, high = _limits(resampled, estimate, acceleration, confidence)
+        remarks = [
+            (np.isnan(resampled).mean(0) > 0.01, "resamples with an undefined estimate were left out"),
+            (low == high, "every resample gave one value, so the interval understates the uncertainty"),
+        ]
+        return cls(low, high, _spread(resampled), remarks)
+
+
+def _limits(estimates: Array, estimate: Array, acceleration: Array | None, confidence: float) -> Limits:
     """BCa limits (Efron, 1987), or percentile limits if there is no acceleration. Undefined resamples are left out."""
     ordered = np.sort(np.where(np.isfinite(estimates), estimates, np.nan), axis=0)
     defined = np.isfinite(ordered).sum(0)
@@ -64,7 +82,7 @@ def limits(estimates: Array, estimate: Array, acceleration: Array | None, confid
     return low, high
 
 
-def spread(estimates: Array) -> Array:
+def _spread(estimates: Array) -> Array:
     """The standard deviation of the resamples that are defined."""
     defined = np.isfinite(estimates)
     n = defined.sum(0)

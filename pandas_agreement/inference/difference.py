@@ -13,7 +13,7 @@ from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference import bootstrap
 from pandas_agreement.inference.clusters import Clusters
 from pandas_agreement.inference.estimator import Estimator, Limits
-from pandas_agreement.inference.infer import BOOTSTRAPS, Estimates, Make, infer, join_notes
+from pandas_agreement.inference.infer import BOOTSTRAPS, Estimates, Make, infer, join_notes, with_remarks
 from pandas_agreement.inference.options import Options
 
 
@@ -60,15 +60,20 @@ def infer_difference(
     a, b = usual.std_error[:, left], usual.std_error[:, right]
     std_error = np.sqrt(np.maximum(a * a + b * b - 2 * correlation * a * b, 0))
     p_value, (low, high) = difference_test(first - second, limits(usual)), limits(asked)
+    remarks: list[tuple[Array, str]] = []
     if resampling:
         resampled = bootstrap.replicates(make, fit, units, options)
         resampled = resampled[..., left] - resampled[..., right]
-        std_error = bootstrap.spread(resampled)
-        low, high = bootstrap.limits(
+        low, high, std_error, remarks = bootstrap.Summary.of(
             resampled, first - second, None if method == "percentile" else acceleration, options.confidence
         )
+        # A side without an interval of its own, as with one cluster, has nothing to resample.
+        known = ~(np.isnan(usual.ci_low[:, left]) | np.isnan(usual.ci_low[:, right]))
+        low, high, std_error = np.where(known, [low, high, std_error], np.nan)
+        remarks = [(where & known, remark) for where, remark in remarks]
         p_value = np.where(np.isnan(correlation), 2 * scipy.special.ndtr(-np.abs(first - second) / std_error), p_value)
     notes = np.broadcast_to(np.asarray(usual.note, object), usual.estimate.shape)
+    note = join_notes(notes[:, left], np.where(notes[:, left] == notes[:, right], "", notes[:, right]))
     return Estimates(
         tuple(f"{name}_difference" for name in usual.names),
         usual.weighting,
@@ -78,7 +83,7 @@ def infer_difference(
         np.minimum(low, first - second),
         np.maximum(high, first - second),
         p_value,
-        join_notes(notes[:, left], np.where(notes[:, left] == notes[:, right], "", notes[:, right])),
+        with_remarks(note, remarks),
         {"estimate_a": first, "estimate_b": second},
     )
 

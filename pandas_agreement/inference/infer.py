@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -50,16 +50,14 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
         method = fit.default_method(clusters is not None) if by_formula else "bootstrap"
     precision = sampling(fit, clusters, options.confidence)
     estimate = np.where(np.isfinite(fit.estimate), fit.estimate, np.nan)
-    remarks = []
+    remarks: list[tuple[Array, str]] = []
     if method is None:
         low = high = np.full(estimate.shape, np.nan)
     elif method in BOOTSTRAPS:
         resampled = bootstrap.replicates(make, fit, clusters, options)
         acceleration = bootstrap.acceleration_of(fit, clusters) if method == "bootstrap" else None
-        low, high = bootstrap.limits(resampled, estimate, acceleration, options.confidence)
-        precision = replace(precision, std_error=bootstrap.spread(resampled))
-        remarks.append((np.isnan(resampled).mean(0) > 0.01, "resamples with an undefined estimate were left out"))
-        remarks.append((low == high, "every resample gave one value, so the interval understates the uncertainty"))
+        low, high, std_error, remarks = bootstrap.Summary.of(resampled, estimate, acceleration, options.confidence)
+        precision = replace(precision, std_error=std_error)
     else:
         low, high = fit.interval(method, precision)
     undefined = np.isnan(estimate)
@@ -70,9 +68,7 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
     low = np.minimum(np.maximum(low, fit.bounds[0]), estimate) + blank
     high = np.maximum(np.minimum(high, fit.bounds[1]), estimate) + blank
     remarks.append((high - low == np.inf, "too few subjects to bound the interval"))
-    note = fit.notes()
-    for where, remark in remarks:
-        note = join_notes(note, np.where(where, remark, "") if where.any() else "")
+    note = with_remarks(fit.notes(), remarks)
     return Estimates(
         fit.names,
         fit.weighting,
@@ -85,6 +81,12 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
         np.where(undefined, fit.why_undefined(), note) if undefined.any() else note,
         dict(fit.columns(precision, (low, high))),
     )
+
+
+def with_remarks(note: Array | str, remarks: Iterable[tuple[Array, str]]) -> Array | str:
+    for where, remark in remarks:
+        note = join_notes(note, np.where(where, remark, "") if where.any() else "")
+    return note
 
 
 def join_notes(first: Array | str, second: Array | str) -> Array | str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
 import numpy as np
 
 from pandas_agreement.errors import AgreementError
+
+SHARED_INTERVALS = ("auto", "wald", "bootstrap", "percentile", None)
 
 
 class IntervalOptions(TypedDict, total=False):
@@ -44,6 +46,10 @@ class Options:
     n_resamples: int = 2000
     rng: int | np.random.Generator = 0
     progress: bool = True
+
+    def for_stand_in(self) -> Options:
+        """A coefficient that stands in for another does not have that one's own intervals."""
+        return self if self.ci in SHARED_INTERVALS else replace(self, ci="auto")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:

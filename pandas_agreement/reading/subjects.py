@@ -92,8 +92,8 @@ class Subjects:
             names = [other if name is None else name for name, other in zip(index.names, default, strict=True)]
             keys = {name: index.get_level_values(level) for level, name in enumerate(names)}
             identity = np.arange(self.size)
-            if self.groups and index.has_duplicates:
-                # Rows with one label in different groups are one subject, unless labels repeat within a group too.
+            if self.groups and None not in index.names and index.has_duplicates:
+                # A named index names the subjects, unless its labels repeat within a group too. Row numbers do not.
                 label = index.factorize(use_na_sentinel=False)[0]
                 identity = identity if pd.Index(label * self.n_groups + self.group).has_duplicates else label
         else:

@@ -14,6 +14,7 @@ from pandas_agreement.encoded.arrays import Array, narrowest
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.errors import AgreementError
 from pandas_agreement.inference.infer import Estimates, join_notes
+from pandas_agreement.inference.options import Options
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.spec import values_of
 
@@ -37,6 +38,11 @@ class Part:
     keep_empty: bool = True
     """Whether a group without subjects still gives rows."""
     empty_note: str = NO_PAIRS
+    stands_in: bool = False
+    """Whether gaps sent the ratings to another coefficient than the one asked for."""
+
+    def suited(self, options: Options) -> Options:
+        return options.for_stand_in() if self.stands_in else options
 
 
 def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pandas_agreement import AgreementError
+from pandas_agreement import AgreementError, AgreementWarning
 
 
 def panel(n, skills, seed=0):
@@ -86,3 +86,43 @@ def test_a_constant_judge_scores_zero_and_only_a_good_one_is_non_inferior():
 def test_refusals(call, message):
     with pytest.raises(AgreementError, match=message):
         call(panel(20, [0.8] * 3).agree)
+
+
+def test_stacked_tables_are_independent_whatever_their_row_numbers():
+    cells, counts = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}), {"x": [40, 10, 10, 40], "y": [45, 5, 5, 45]}
+    rows = pd.concat(cells.assign(n=n, site=site) for site, n in counts.items())
+    tables = rows.pivot_table("n", ["site", "a"], "b", "sum")
+    for ratings in rows.agree(by="site", frequency="n"), tables.agree.from_crosstab(by="site"):
+        result = ratings.compare("cohen_kappa").iloc[0]
+        # With even margins, kappa is 2p − 1 for a binomial share p of agreements.
+        assert [result.estimate, result.std_error] == pytest.approx([-0.2, 2 * np.sqrt((0.16 + 0.09) / 100)])
+
+
+def test_a_named_index_pairs_the_groups():
+    df = pd.concat(panel(50, [0.8, 0.8]).rename_axis("scan").assign(round=round) for round in (1, 2))
+    assert df.agree(by="round").compare("cohen_kappa").std_error.item() == pytest.approx(0, abs=1e-7)
+
+
+def test_a_subject_in_two_clusters_is_refused_and_the_cure_works():
+    df = pd.concat(panel(40, [0.8, 0.8], site).assign(scan=range(40), site=site) for site in (1, 2))
+    df["patient"] = df.site * 100 + df.scan // 2
+    with pytest.raises(AgreementError, match=r"subject=\['site', \.\.\.\]"):
+        df.agree(subject="scan", by="site", cluster="patient").compare("cohen_kappa")
+    ratings = df.agree(subject=["site", "scan"], by="site", cluster="patient")
+    assert ratings.compare("cohen_kappa").std_error.item() == pytest.approx(np.hypot(*ratings.cohen_kappa().std_error))
+
+
+def test_only_the_groups_compared_decide_on_alpha():
+    df = panel(90, [0.8] * 3).astype(float).assign(site=np.arange(90) % 3, arm=np.arange(90) % 2)
+    df.loc[0, "a"] = np.nan
+    ratings = df.agree(by=["site", "arm"])
+    alone = df.query("site > 0").agree(by=["site", "arm"]).compare("icc", 2, 1, form="C,1")
+    assert ratings.compare("icc", 1, 2, form="C,1").estimate.tolist() == pytest.approx((-alone.estimate).tolist())
+    with pytest.warns(AgreementWarning, match="alpha"):
+        assert set(ratings.compare("icc", 0, 2, ci="f").coefficient) == {"krippendorff_alpha_difference"}
+
+
+@pytest.mark.parametrize("ci", ["auto", "bootstrap"])
+def test_one_cluster_a_side_gives_no_interval(ci):
+    ratings = panel(60, [0.8] * 3).assign(site=np.arange(60) % 2).agree(by="site", cluster="site")
+    assert ratings.compare("fleiss_kappa", ci=ci)[["std_error", "ci_low", "p_value"]].isna().all(axis=None)
