@@ -47,7 +47,7 @@ class Contrast:
 
     def _match(self, part: Part) -> tuple[Part, tuple[Array, Array]]:
         """Pair up the part's groups that lie on the two sides of a comparison and have the same further keys."""
-        keys = {name: pd.factorize(labels)[0] for name, labels in part.keys.items()}
+        keys = {name: pd.Series(labels).factorize()[0] for name, labels in part.keys.items()}
         own = pd.DataFrame({"group": part.group, "place": np.arange(len(part.group)), **keys})
         matched = self.sides.reset_index().merge(own, left_on="a", right_on="group")
         matched = matched.merge(own, left_on=["b", *keys], right_on=["group", *keys]).sort_values(["index", "place_x"])

@@ -13,7 +13,7 @@ from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.factor import factor, recode
 from pandas_agreement.reading.labels import fold, is_number, meaning, sort_key, tidy, trim
 from pandas_agreement.reading.numbers import EXACT, as_numbers, extremes, is_whole
-from pandas_agreement.reading.spec import Column, Spec, Values
+from pandas_agreement.reading.spec import Column, Spec, Values, values_of
 
 
 class Key(NamedTuple):
@@ -28,7 +28,7 @@ def read_key(column: Column, spec: Spec) -> Key:
     if (numbers := as_numbers(values)) is not None and (key := _small_whole_key(numbers, values.dtype)):
         return key
     if isinstance(values, pd.Categorical):
-        used, codes = distinct(values.codes + np.intp(1), len(values.categories) + 1)
+        used, codes = distinct(values.codes.astype(np.intp) + 1, len(values.categories) + 1)
         gaps = int(len(used) > 0 and used[0] == 0)
         key = Key(codes - gaps, pd.CategoricalIndex(pd.Categorical.from_codes(used[gaps:] - 1, dtype=values.dtype)))
         return (
@@ -69,7 +69,7 @@ def labels_at(key: Key, rows: Array) -> pd.Index[Any]:
     if (codes >= 0).all():
         return key.labels.take(codes)
     return pd.Index(
-        pd.api.extensions.take(key.labels.array, codes.astype(np.intp), allow_fill=True), tupleize_cols=False
+        pd.api.extensions.take(values_of(key.labels), codes.astype(np.intp), allow_fill=True), tupleize_cols=False
     )
 
 

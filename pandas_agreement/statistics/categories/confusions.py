@@ -40,7 +40,7 @@ class Disputes(NamedTuple):
             if cells.rater is not None:
                 apart &= cells.rater[left] != cells.rater[right]
             left, right = left[apart], right[apart]
-            first, second = cells.entry[left], cells.entry[right]
+            first, second = cells.entry[left].astype(np.int64), cells.entry[right]
             count = np.ones(len(left)) if cells.count is None else cells.count[left] * cells.count[right]
             found.append((cells.subject[left], np.minimum(first, second) * size + np.maximum(first, second), count))
         subject, pair, count = map(np.concatenate, zip(*found, strict=True))

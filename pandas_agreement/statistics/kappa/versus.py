@@ -16,6 +16,8 @@ from pandas_agreement.statistics.kappa.distances import Distance
 from pandas_agreement.statistics.kappa.mean_kappa import MeanKappa
 
 _RANGE = np.array([[1.0], [1.0], [2.0]])
+# Chosen by simulation: without these uncorrelated disagreements, the worst setting covers 80%.
+_UNSEEN = 4
 
 
 class Versus(Estimator):
@@ -55,7 +57,9 @@ class Versus(Estimator):
         )
         a, b, both = sampling.std_error
         correlation = np.where(a * b > 1e-18, (a * a + b * b - both * both) / (2 * a * b), 0).clip(-1, 1)
-        low, high = difference_limits(first, second, correlation)
+        # Where the few disagreements seen are all the panel's, the two sides move as one, as they would not next time.
+        seen = np.nan_to_num(np.fmin(((1 - self.estimate[:2]) / [a, b]) ** 2, self.study.group_sizes).min(0))
+        low, high = difference_limits(first, second, np.minimum(correlation, correlation * seen / (seen + _UNSEEN)))
         return np.array([first[1], second[1], low]), np.array([first[2], second[2], high])
 
     def p_value(self, sampling: Sampling) -> Array:

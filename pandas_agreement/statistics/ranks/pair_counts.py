@@ -44,15 +44,15 @@ class PairCounts(NamedTuple):
 
 
 def _from_tables(study: Study, a: Array, b: Array, shape: tuple[int, int]) -> PairCounts:
-    group = study.subject_group
-    cell = (a * np.int64(shape[1]) + b) * study.n_groups + group
+    group, a, b = study.subject_group, a.astype(np.intp, copy=False), b.astype(np.intp, copy=False)
+    cell = (a * shape[1] + b) * study.n_groups + group
     table = sum_by(cell, study.weight, shape[0] * shape[1] * study.n_groups).reshape(*shape, study.n_groups)
     surplus = table
     for axis in (0, 1):
         surplus = 2 * surplus.cumsum(axis) - surplus - surplus.sum(axis, keepdims=True)
     n = study.group_sizes
     apart_a, apart_b = (
-        (n - table.sum(axis)).take(code if study.group is None else code * np.int64(study.n_groups) + group)
+        (n - table.sum(axis)).take(code if study.group is None else code * study.n_groups + group)
         for axis, code in ((1, a), (0, b))
     )
     return PairCounts(surplus.take(cell), apart_a + apart_b - (n - table).take(cell), (apart_a, apart_b), study)

@@ -77,3 +77,9 @@ def test_perfect_agreement_has_no_rows(ci):
     result = pd.DataFrame({"a": list("xyz"), "b": list("xyz")}).agree.confusions(ci=ci)
     assert result.empty
     assert "kappa_if_agreed" in result
+
+
+def test_codes_near_the_end_of_a_byte_do_not_overflow():
+    df = pd.DataFrame({"a": [*range(120), 118], "b": [*range(120), 119]})
+    result = df.agree(raters=["a", "b"], level="nominal").confusions()
+    assert result[["category_a", "category_b", "count"]].to_numpy().tolist() == [[118, 119, 1]]

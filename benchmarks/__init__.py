@@ -1,0 +1,1 @@
+"""Speed and coverage studies. Run each from the project's root, as `python -m benchmarks.<name>`."""
