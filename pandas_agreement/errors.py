@@ -7,6 +7,7 @@ import inspect
 import warnings
 from collections.abc import Collection, Iterable
 from itertools import islice
+from numbers import Real
 
 
 class AgreementError(ValueError):
@@ -44,3 +45,8 @@ def require_choice(what: str, value: object, valid: Collection[str | None]) -> N
     """Refuse an option whose value is not one of the valid names."""
     if not (value is None or isinstance(value, str)) or value not in valid:
         raise unknown(what, value, valid)
+
+
+def require_share(what: str, value: object) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise AgreementError(f"{what} must lie between 0 and 1, such as 0.95; got {value!r}.")

@@ -19,7 +19,7 @@ from pandas_agreement.inference.infer import Make
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 from pandas_agreement.statistics.kappa.chance_models import ALPHA, Coefficient
-from pandas_agreement.statistics.kappa.distances import Distance, Squared
+from pandas_agreement.statistics.kappa.distances import Distance
 from pandas_agreement.statistics.kappa.ordinal_alpha import OrdinalAlpha
 from pandas_agreement.statistics.kappa.weights import from_function, from_level, from_weights
 
@@ -51,8 +51,7 @@ def alpha_estimator(level: Level | None = None, distance: LabelDistance = None) 
 
     def make(source: Source) -> ChanceCorrected:
         source, between = measure(source)
-        of_ranks = isinstance(between, Squared) and between.of_ranks
-        return (OrdinalAlpha if of_ranks else ChanceCorrected)(source, ALPHA, between)
+        return (OrdinalAlpha if between.of_ranks else ChanceCorrected)(source, ALPHA, between)
 
     return make
 

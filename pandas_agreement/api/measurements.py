@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -19,7 +18,7 @@ from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.readings import own_readings
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.encoded.study import Source, in_memory
-from pandas_agreement.errors import AgreementError, require_choice
+from pandas_agreement.errors import AgreementError, require_choice, require_share
 from pandas_agreement.inference.estimator import Estimator
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.statistics.variance.icc import FORMS, Form, Icc
@@ -161,8 +160,7 @@ class Measurements(Family):
         1  sem_consistency      1.01
         2              mdc      6.94
         """
-        if not isinstance(proportion, Real) or not 0 < proportion < 1:
-            raise AgreementError(f"proportion must lie between 0 and 1, such as 0.95; got {proportion!r}.")
+        require_share("proportion", proportion)
         policy = _without_alpha("measurement_error", missing)
         return _analyse(self._dataset, policy, partial(MeasurementError, proportion=proportion), options)
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, get_args
 
 import pandas as pd
 
 from pandas_agreement.analysis.parts import pair_parts, report, require_single_readings
 from pandas_agreement.api.base import Family
-from pandas_agreement.errors import AgreementError, require_choice
+from pandas_agreement.errors import require_choice, require_share
 from pandas_agreement.inference.options import IntervalOptions
 from pandas_agreement.statistics.paired.bland_altman import Kind, limits_of_agreement
 from pandas_agreement.statistics.paired.correlation import Lin, Pearson
@@ -127,8 +126,7 @@ class MethodComparison(Family):
         2  upper_limit      73.9
         """
         require_choice("limits", limits, get_args(Kind))
-        if not isinstance(proportion, Real) or not 0 < proportion < 1:
-            raise AgreementError(f"proportion must lie between 0 and 1, such as 0.95; got {proportion!r}.")
+        require_share("proportion", proportion)
         dataset = self._dataset
         if limits == "nonparametric":
             require_single_readings(dataset, 'bland_altman(limits="nonparametric")')

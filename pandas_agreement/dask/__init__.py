@@ -3,7 +3,9 @@
 try:
     import dask.dataframe  # noqa: F401
 except ImportError as error:
-    raise ImportError('pandas_agreement.dask needs Dask: pip install "pandas-agreement[dask]"') from error
+    raise ImportError(
+        'This needs the dask extra. In a clone of pandas-agreement, run: pip install ".[dask]"'
+    ) from error
 
 from pandas_agreement.dask.accessor import DaskAgreeAccessor, DaskRatings
 

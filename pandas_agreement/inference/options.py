@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypedDict
 
 import numpy as np
 
-from pandas_agreement.errors import AgreementError
+from pandas_agreement.errors import AgreementError, require_share
 
 SHARED_INTERVALS = ("auto", "wald", "bootstrap", "percentile", None)
 
@@ -55,8 +55,7 @@ class Options:
     def checked(cls, given: Mapping[str, Any]) -> Options:
         options = cls(**{name: value for name, value in given.items() if name != "rng" or value is not None})
         confidence, n_resamples, rng = (getattr(options, name) for name in ("confidence", "n_resamples", "rng"))
-        if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:
-            raise AgreementError(f"confidence must lie between 0 and 1, such as 0.95; got {confidence!r}.")
+        require_share("confidence", confidence)
         if not isinstance(n_resamples, Integral) or int(n_resamples) < 2:
             raise AgreementError(f"n_resamples must be a whole number of 2 or more, such as 2000; got {n_resamples!r}.")
         if not (isinstance(rng, Integral) and int(rng) >= 0) and not isinstance(rng, np.random.Generator):

@@ -11,7 +11,7 @@ import pandas as pd
 from pandas_agreement.encoded.study import in_memory
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
-from pandas_agreement.results.frame import stacked_frame
+from pandas_agreement.results.frame import name_taken, stacked_frame
 from pandas_agreement.results.labels import as_written
 from pandas_agreement.statistics.cleaning.consensus import Verdict
 from pandas_agreement.statistics.cleaning.dawid_skene import Confusions
@@ -21,10 +21,7 @@ def subject_frame(dataset: Dataset, tables: Sequence[Mapping[str, Any]]) -> pd.D
     """Each variable's per-subject columns behind the subjects' keys."""
     keys = {name: column.array for name, column in dataset.rows().subject_keys.items()}
     if taken := [name for name in keys if name in tables[0]]:
-        raise AgreementError(
-            f"The result has a column {taken[0]!r} of its own, so your column of that name cannot label it. "
-            f"Rename yours first, with df.rename(columns={{{taken[0]!r}: ...}})."
-        )
+        raise name_taken(taken[0])
     study = in_memory(dataset.variables[0].source, "A table of subjects")
     group = np.broadcast_to(study.subject_group, study.n_subjects)
     return stacked_frame(

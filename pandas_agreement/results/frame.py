@@ -71,14 +71,18 @@ def keyed_frame(dataset: Dataset, group: Array, variable: Array, columns: Mappin
     data: dict[Hashable, Any] = {}
     for name, values in [*keys, *columns.items()]:
         if name in data:
-            raise AgreementError(
-                f"The result has a column {name!r} of its own, so your column of that name cannot label it. "
-                f"Rename yours first, with df.rename(columns={{{name!r}: ...}})."
-            )
+            raise name_taken(name)
         data[name] = values
     frame = pd.DataFrame(dict(enumerate(data.values())), pd.RangeIndex(len(group)), copy=False)
     frame.columns = _header(*data).copy(deep=True)
     return frame
+
+
+def name_taken(name: Hashable) -> AgreementError:
+    return AgreementError(
+        f"The result has a column {name!r} of its own, so your column of that name cannot label it. "
+        f"Rename yours first, with df.rename(columns={{{name!r}: ...}})."
+    )
 
 
 @lru_cache(maxsize=256, typed=True)

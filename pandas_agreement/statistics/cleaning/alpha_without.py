@@ -13,7 +13,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import BLOCK, Array, ranges, sum_by
 from pandas_agreement.limits import RANKS_WITHOUT_RATER
 from pandas_agreement.statistics.cleaning.company import Company
-from pandas_agreement.statistics.cleaning.midranks import centred_ranks, is_ordinal
+from pandas_agreement.statistics.cleaning.midranks import centred_ranks
 from pandas_agreement.statistics.cleaning.reranked import within_without
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 from pandas_agreement.statistics.kappa.chance_models import ALPHA
@@ -27,7 +27,7 @@ TOO_MANY_RANKS = (
 
 def alpha_without(company: Company) -> Array | None:
     """For each judge. None if the level is ordinal and both exact ways are past the limit."""
-    if not is_ordinal(company.asked):
+    if not company.asked.of_ranks:
         return _by_subtraction(company)
     study, roster = company.study, company.roster
     group, size = np.broadcast_to(study.subject_group, study.n_subjects), study.coded().scale.size

@@ -6,13 +6,9 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Study
-from pandas_agreement.statistics.kappa.distances import Categorical, Distance, Squared
+from pandas_agreement.statistics.kappa.distances import Categorical, Distance
 
 _FEW_LABELS = 128
-
-
-def is_ordinal(distance: Distance) -> bool:
-    return isinstance(distance, Squared) and distance.of_ranks
 
 
 def centred_ranks(counts: Array) -> Array:
@@ -23,7 +19,7 @@ def centred_ranks(counts: Array) -> Array:
 def tabulated(study: Study, distance: Distance) -> Distance:
     """The same distance for this study. Groups have ranks of their own, so one matrix does not serve them."""
     size = study.scale.size
-    if not (is_ordinal(distance) and study.group is None and study.n_subjects and 0 < size <= _FEW_LABELS):
+    if not (distance.of_ranks and study.group is None and study.n_subjects and 0 < size <= _FEW_LABELS):
         return distance
     counts = study.sum_cells(study.cells.entry, None, size)
     rank = centred_ranks(counts)

@@ -36,6 +36,8 @@ class Distance(ABC):
     name: str
     width: int
     """The length of the margins."""
+    of_ranks = False
+    """Whether it is between the ratings' midranks, as for ordinal alpha."""
 
     def prepare(self, source: Source) -> Source:
         """The same subjects, with their ratings in the form that the other methods take."""
