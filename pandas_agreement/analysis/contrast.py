@@ -91,14 +91,14 @@ def between_groups(dataset: Dataset, a: Hashable, b: Hashable) -> Contrast:
             "with two of their values as a and b, or neither for every pair."
         )
     names = list(dataset.groups)
-    name = max(reversed(names), key=lambda name: (a in dataset.groups[name]) + (b in dataset.groups[name]))
-    name = names[-1] if a is None else name
+    named = () if a is None else (a, b)
+    name = max(reversed(names), key=lambda name: sum(value in dataset.groups[name] for value in named))
     values, others = dataset.groups[name], [other for other in names if other != name]
     table = pd.DataFrame({place: pd.factorize(dataset.groups[other])[0] for place, other in enumerate(others)})
     table = table.reindex(range(len(values))).assign(everywhere=0)
     if a is None:
         RATER_PAIRS.check((table.value_counts() ** 2).sum() / 2, "Comparing all groups", "Name two, as a and b.")
-    for value in () if a is None else (a, b):
+    for value in named:
         if value not in values:
             raise unknown(f"{name} group", value, values.unique())
     first, second = (table if value is None else table[values.isin([value])] for value in (a, b))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pandas_agreement.api.methods import Methods
 from pandas_agreement.api.ratings import Ratings
-from pandas_agreement.errors import unknown
+from pandas_agreement.errors import require_choice
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.read import read
 from pandas_agreement.reading.spec import Spec
@@ -23,8 +23,7 @@ def _passes_frame_to(target: Callable[..., Ratings]) -> Callable[..., Ratings]:
 
     def method(self: AgreeAccessor, **given: Any) -> Ratings:
         for name in given:
-            if name not in names:
-                raise unknown("keyword", name, names)
+            require_choice("keyword", name, names)
         return target(self._frame, **given)
 
     method.__doc__ = target.__doc__

@@ -14,7 +14,7 @@ from pandas_agreement.api.methods import Methods
 from pandas_agreement.api.ratings import Ratings
 from pandas_agreement.dask.read import Layout, read_partitions
 from pandas_agreement.encoded.study import not_on_dask
-from pandas_agreement.errors import AgreementError, unknown
+from pandas_agreement.errors import AgreementError, require_choice
 from pandas_agreement.inference.infer import BOOTSTRAPS
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.read import read_ratings
@@ -111,6 +111,5 @@ class DaskAgreeAccessor(_Served):
     def _read(self, keywords: dict[str, Any], in_pandas: Callable[..., Ratings], layout: Layout) -> DaskRatings:
         _, *names = inspect.signature(in_pandas).parameters
         for name in keywords:
-            if name not in names:
-                raise unknown("keyword", name, names)
+            require_choice("keyword", name, names)
         return DaskRatings(read_partitions(self._frame, Spec(**keywords), layout))

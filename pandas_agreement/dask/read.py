@@ -20,14 +20,14 @@ from pandas_agreement.dask.stored import Stored
 from pandas_agreement.dask.tasks import each, merged
 from pandas_agreement.dask.witnesses import Witnesses
 from pandas_agreement.encoded.study import Study, in_memory, not_on_dask
-from pandas_agreement.errors import AgreementError, warn
+from pandas_agreement.errors import AgreementError
 from pandas_agreement.limits import SHARED_VALUES
 from pandas_agreement.reading.dataset import Dataset, Variable
 from pandas_agreement.reading.impostors import check_raters
 from pandas_agreement.reading.labels import meaning
 from pandas_agreement.reading.numbers import sample
 from pandas_agreement.reading.profile import SAMPLE
-from pandas_agreement.reading.read import read, read_quietly, read_ratings, with_long_roles
+from pandas_agreement.reading.read import read, read_quietly, read_ratings, voice, with_long_roles
 from pandas_agreement.reading.spec import Spec, Table
 from pandas_agreement.reading.whole import Whole
 
@@ -60,8 +60,7 @@ def read_partitions(frame: dd.DataFrame, spec: Spec, layout: Layout = read_ratin
     filled = [part for part, fact in zip(stored, facts, strict=True) if fact]
     doubts, replicated = zip(*filter(None, facts), strict=True)
     # Partitions raise only doubts about subjects that are spelt alike, of which one partition's examples are enough.
-    if all_doubts := [*spec.doubts, *max(doubts, key=len)]:
-        warn(" ".join(dict.fromkeys(all_doubts)))
+    voice([*spec.doubts, *max(doubts, key=len)])
     variables = tuple(
         replace(variable, source=Partitioned(_outline(variable, repeats), place, filled), gold=None)
         for place, (variable, repeats) in enumerate(zip(model.variables, np.any(replicated, 0).tolist(), strict=True))

@@ -19,7 +19,7 @@ from pandas_agreement.reading.codebook import FEW_CODES
 from pandas_agreement.reading.counted import read_counts
 from pandas_agreement.reading.entries import Labels, Measurements, survey
 from pandas_agreement.reading.factor import factor
-from pandas_agreement.reading.keys import blank, combine, missing_last, read_key
+from pandas_agreement.reading.keys import any_filled, blank, combine, missing_last, read_key
 from pandas_agreement.reading.labels import meaning, object_array
 from pandas_agreement.reading.numbers import sample
 from pandas_agreement.reading.spec import Column, Spec, listed
@@ -88,9 +88,7 @@ def _telling_rows(columns: Columns, spec: Spec) -> Iterator[Array]:
 
 
 def _rated(ratings: Sequence[Column], spec: Spec, n_rows: int) -> Array:
-    absent = set(map(meaning, spec.na_values))
-    filled = [~blank(column.values, absent) for column in ratings] or [np.ones(n_rows, bool)]
-    return np.asarray(np.logical_or.reduce(filled))
+    return any_filled(ratings, set(map(meaning, spec.na_values))) if ratings else np.ones(n_rows, bool)
 
 
 def _label_rows(ratings: Sequence[Column], spec: Spec) -> Iterator[Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypedDict
 
@@ -46,10 +46,6 @@ class Options:
     n_resamples: int = 2000
     rng: int | np.random.Generator = 0
     progress: bool = True
-
-    def for_stand_in(self) -> Options:
-        """A coefficient that stands in for another does not have that one's own intervals."""
-        return self if self.ci in SHARED_INTERVALS else replace(self, ci="auto")
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:

@@ -87,6 +87,11 @@ def blank(values: Values, absent: Collection[Hashable] = ()) -> Array:
     return np.array([key is None or key in absent for key in map(meaning, found)] + [True]).take(codes)
 
 
+def any_filled(columns: Sequence[Column], absent: Collection[Hashable] = ()) -> Array:
+    """Which rows have something in at least one of these columns."""
+    return np.asarray(~np.logical_and.reduce([blank(column.values, absent) for column in columns]))
+
+
 def _small_whole_key(numbers: Array, dtype: Any) -> Key | None:
     if numbers.dtype.kind == "b" or not len(numbers):
         return None

@@ -37,9 +37,11 @@ def store(
         ordered, ordered_entry = sort_along(pair, pair_bits, entry)
     else:
         rows = np.arange(len(pair))
-        if turn is not None and (turn[1:] < turn[:-1]).any():
-            rows = sort_along(turn, int(turn.max()).bit_length(), rows)[1]
-        order = rows[sort_along(pair[rows], pair_bits, np.arange(len(pair)))[1]]
+        if turn is None or (turn[1:] >= turn[:-1]).all():
+            order = sort_along(pair, pair_bits, rows)[1]
+        else:
+            by_turn = sort_along(turn, int(turn.max()).bit_length(), rows)[1]
+            order = by_turn[sort_along(pair[by_turn], pair_bits, rows)[1]]
         ordered, ordered_entry = pair[order], entry[order]
         turn = None if turn is None else turn[order]
     again = ordered[1:] == ordered[:-1]

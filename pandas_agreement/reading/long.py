@@ -14,7 +14,7 @@ from pandas_agreement.errors import AgreementError, show, unknown
 from pandas_agreement.reading.dataset import Dataset, Variable
 from pandas_agreement.reading.entries import Entries, read_entries
 from pandas_agreement.reading.factor import recode
-from pandas_agreement.reading.keys import Key, blank, combine, missing_last, read_key, refuse_missing
+from pandas_agreement.reading.keys import Key, any_filled, combine, missing_last, read_key, refuse_missing
 from pandas_agreement.reading.labels import meaning
 from pandas_agreement.reading.listing import store
 from pandas_agreement.reading.misread import refuse_repeated_header
@@ -41,8 +41,8 @@ def read_long(table: Table, spec: Spec) -> Dataset:
     rater, raters = _chosen(everyone, spec)
 
     def rated() -> Array:
-        filled = [~blank(column.values, absent) for column in columns] or [everyone.codes >= 0]
-        return np.asarray(np.logical_or.reduce(filled) & ((rater >= 0) | (everyone.codes < 0)))
+        filled = any_filled(columns, absent) if columns else everyone.codes >= 0
+        return np.asarray(filled & ((rater >= 0) | (everyone.codes < 0)))
 
     subjects = Subjects(table, roles, spec, rated, one_a_row=False)
     if (everyone.codes < 0).any() and len(orphans := np.flatnonzero((everyone.codes < 0) & rated())):

@@ -48,7 +48,6 @@ _LIKELY: dict[Role, frozenset[str]] = {
 
 class Hint(NamedTuple):
     role: Role
-    word: str
     certain: bool
 
 
@@ -61,7 +60,7 @@ def words(name: Hashable) -> tuple[str, ...]:
 def hint(name: Hashable) -> Hint | None:
     """What the name says that the column is, if that is not a rater."""
     if is_unnamed(name) or name == "#":
-        return Hint("id", str(name), False)
+        return Hint("id", False)
     parts = words(name)
     if not parts:
         return None
@@ -72,12 +71,12 @@ def hint(name: Hashable) -> Hint | None:
     initials = len(parts) == 1 and len(word) < 3 and str(name).isupper()
     if role := _role(word, _CERTAIN):
         plain = bool(_stem(parts)) or parts[-1] in ("id", "uuid") or role == "remark"
-        return Hint(role, word, plain and not initials)
+        return Hint(role, plain and not initials)
     if role := _role(word, _LIKELY):
-        return Hint(role, word, len(parts) > 1 and parts[-1] in _IDS)
+        return Hint(role, len(parts) > 1 and parts[-1] in _IDS)
     if len(parts) > 1 and parts[-1] in _IDS:
-        return Hint("id", parts[-1], parts[-1] in ("id", "uuid"))
-    return Hint("summary", parts[0], False) if parts[0] in _MEANS or parts[0] == "total" else None
+        return Hint("id", parts[-1] in ("id", "uuid"))
+    return Hint("summary", False) if parts[0] in _MEANS or parts[0] == "total" else None
 
 
 def _stem(parts: tuple[str, ...]) -> str:

@@ -39,9 +39,13 @@ def read_ratings(table: Table, spec: Spec) -> Dataset:
 def read(frame: pd.DataFrame, spec: Spec, layout: Callable[[Table, Spec], Dataset] = read_ratings) -> Dataset:
     """The dataset shares no memory with the frame, except through `Dataset.rows`."""
     dataset = read_quietly(frame, spec, layout)
-    if spec.doubts:
-        warn(" ".join(dict.fromkeys(spec.doubts)))
+    voice(spec.doubts)
     return dataset
+
+
+def voice(doubts: list[str]) -> None:
+    if doubts:
+        warn(" ".join(dict.fromkeys(doubts)))
 
 
 def read_quietly(frame: pd.DataFrame, spec: Spec, layout: Callable[[Table, Spec], Dataset]) -> Dataset:

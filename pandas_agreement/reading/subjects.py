@@ -20,7 +20,7 @@ from pandas_agreement.reading.entries import read_gold
 from pandas_agreement.reading.keys import (
     Key,
     a_row_of_each,
-    blank,
+    any_filled,
     combine,
     labels_at,
     missing_last,
@@ -126,7 +126,7 @@ class Subjects:
                     raise refuse_missing(column, role, len(orphans), table.row_label(orphans[0]))
                 out |= missing
         if roles.by and not roles.subject and (keys[1][0].codes < 0).any():
-            out |= np.logical_and.reduce([blank(column.values) for column in roles.by]) & ~rated()
+            out |= ~any_filled(roles.by) & ~rated()
         if not out.any():
             return keys
         self.kept = np.flatnonzero(~out)

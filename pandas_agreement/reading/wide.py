@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.entries import Labels, read_entries, survey
 from pandas_agreement.reading.impostors import check_raters
-from pandas_agreement.reading.keys import blank
+from pandas_agreement.reading.keys import any_filled, blank
 from pandas_agreement.reading.labels import meaning
 from pandas_agreement.reading.long import listed_variable
 from pandas_agreement.reading.margins import refuse_summary_row
@@ -40,10 +39,7 @@ def read_wide(table: Table, spec: Spec) -> Dataset:
             "Give each rater a column, or describe long data with df.agree(subject=..., rater=..., rating=...)."
         )
 
-    def rated() -> Array:
-        return np.asarray(~np.logical_and.reduce([blank(column.values, absent) for column in columns]))
-
-    subjects = Subjects(table, roles, spec, rated, one_a_row=True)
+    subjects = Subjects(table, roles, spec, lambda: any_filled(columns, absent), one_a_row=True)
     kept = [column.take(subjects.kept) for column in columns]
     found = survey(kept, spec)
     if isinstance(found, Labels) and _echo_their_names(columns, found):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from pandas_agreement.encoded.arrays import Array, narrowest
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.errors import AgreementError
 from pandas_agreement.inference.infer import Estimates, join_notes
-from pandas_agreement.inference.options import Options
+from pandas_agreement.inference.options import SHARED_INTERVALS, Options
 from pandas_agreement.reading.dataset import Dataset
 from pandas_agreement.reading.spec import values_of
 
@@ -42,7 +42,8 @@ class Part:
     """Whether gaps sent the ratings to another coefficient than the one asked for."""
 
     def suited(self, options: Options) -> Options:
-        return options.for_stand_in() if self.stands_in else options
+        """A coefficient that stands in for another does not have that one's own intervals."""
+        return replace(options, ci="auto") if self.stands_in and options.ci not in SHARED_INTERVALS else options
 
 
 def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) -> pd.DataFrame:

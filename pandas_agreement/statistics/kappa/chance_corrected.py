@@ -148,7 +148,7 @@ class ChanceCorrected(RatioEstimator):
         vv = v * v
         design = [vv, s * s, vv / m, v * s / m, ss_per_rating, vv / np.maximum(m * (m - 1), 1)]
         each = study.sum(np.array([r * r, r * y, y * y]))
-        return np.concatenate([each, study.sum(np.array(np.broadcast_arrays(*design) if len(s) != len(m) else design))])
+        return np.concatenate([each, study.sum(np.array(np.broadcast_arrays(*design)))])
 
     def _moment_sums(self) -> Array:
         return self._prepared.total(self._second_sums)

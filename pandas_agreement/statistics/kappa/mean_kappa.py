@@ -52,13 +52,18 @@ class MeanKappa(RatioEstimator):
         r, y = np.concatenate([self._terms(block) for block in self.study.blocks()], axis=1)
         return r, y
 
-    def _moment_sums(self, study: Study) -> Array:
-        r, y = self._terms(study)
-        return study.sum(np.array([r * r, r * y, y * y]))
+    def _moment_sums(self) -> Array:
+        def sums(study: Study, r: Array, y: Array) -> Array:
+            return study.sum(np.array([r * r, r * y, y * y]))
+
+        if isinstance(self.source, Study):
+            # Clusters and versus need the same terms, so in memory they are worked out once and kept.
+            return sums(self.source, *self._subject_terms)
+        return self.source.total(lambda part: sums(part, *self._terms(part)))
 
     @cached_property
     def populations(self) -> Populations:
-        sample = Population(1 - self.estimate[0], *self.source.total(self._moment_sums) / self.n)
+        sample = Population(1 - self.estimate[0], *self._moment_sums() / self.n)
         # By chance the pairs' kappas are uncorrelated, so their null variances add. The terms y are Conger's.
         null_variance = self._mean(self._kappas.populations.chance.rr / self._kappas.n) / self._n_used
         _, chance, perfect = self._conger.populations

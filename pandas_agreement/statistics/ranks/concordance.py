@@ -11,7 +11,7 @@ from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.inference.estimator import Sampling
 from pandas_agreement.statistics.ranks.pair_counts import PairCounts
-from pandas_agreement.statistics.ranks.rank_interval import RankEstimator, gathered, rank_information, snap
+from pandas_agreement.statistics.ranks.rank_interval import RankEstimator, rank_information, snap
 
 # The test is exact for up to this many subjects without ties, as in SciPy.
 _MOST_EXACT = 33
@@ -22,7 +22,7 @@ class Concordance(RankEstimator):
 
     def __init__(self, source: Source) -> None:
         source.scale.require_order(self.names[0])
-        super().__init__(gathered(source))
+        super().__init__(source)
         self.counts = PairCounts.of(self.study)
         self.n = self.study.group_sizes
         self.sum = self.counts.subjects.sum

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import replace
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array
-from pandas_agreement.encoded.pairs import pair_tables
-from pandas_agreement.encoded.study import Source, Study, in_memory
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
 
 # Closer to a bound than this, a coefficient differs from it by rounding alone.
@@ -65,12 +62,3 @@ class RankEstimator(Estimator):
         dispersion = (variance + prior**2) / (share * (1 - share) + prior)
         lower, upper = wilson_limits(share, dispersion, sampling.critical())
         return low + span * lower, low + span * upper
-
-
-def gathered(pair: Source) -> Study:
-    """A two-rater source in memory. Of partitioned ratings, only the contingency tables are fetched."""
-    if isinstance(pair, Study) or not pair.scale.is_coded:
-        return in_memory(pair, "Ranking measurements")
-    tables = pair_tables(pair)
-    study = in_memory(tables.source, "Ranking")
-    return replace(study, group=tables.group[study.subject_group], n_groups=pair.n_groups)

@@ -8,7 +8,7 @@ from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Source
 from pandas_agreement.inference.estimator import Sampling
 from pandas_agreement.statistics.paired.correlation import correlation_p_value
-from pandas_agreement.statistics.ranks.rank_interval import RankEstimator, gathered, rank_information, snap
+from pandas_agreement.statistics.ranks.rank_interval import RankEstimator, rank_information, snap
 from pandas_agreement.statistics.ranks.rank_sums import RaterRanks
 
 
@@ -17,7 +17,7 @@ class Spearman(RankEstimator):
 
     def __init__(self, source: Source) -> None:
         source.scale.require_order("spearman")
-        super().__init__(gathered(source))
+        super().__init__(source)
         self.ranked = RaterRanks(self.study)
         self.scale = np.sqrt(self.ranked.squares.prod(0))
 
