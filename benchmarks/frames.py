@@ -12,9 +12,10 @@ def wide(subjects, raters=5, categories=5, gaps=0.0):
     return pd.DataFrame(np.where(rng.random(shape) < gaps, np.nan, ratings) if gaps else ratings).add_prefix("r")
 
 
-def measured(subjects, raters=5):
-    rng = np.random.default_rng(0)
-    return pd.DataFrame(rng.normal(50, 10, (subjects, 1)) + rng.normal(0, 5, (subjects, raters))).add_prefix("r")
+def measured(subjects, raters=5, gaps=0.0):
+    rng, shape = np.random.default_rng(0), (subjects, raters)
+    df = pd.DataFrame(rng.normal(50, 10, (subjects, 1)) + rng.normal(0, 5, shape)).add_prefix("r")
+    return df.mask(rng.random(shape) < gaps) if gaps else df
 
 
 def as_text(df):

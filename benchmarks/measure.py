@@ -5,9 +5,12 @@ import tracemalloc
 
 
 def timed(call, repeats=5, budget=2.0):
-    """The least processor time of several calls, and the result. Slow calls are repeated less, quick ones more."""
+    """The least processor time of several calls, and the result. Slow calls are repeated less, quick ones more.
+
+    There are always three, since the first pays for memory that a virtual machine has handed back to its host.
+    """
     times = []
-    while not times or (sum(times) < budget and (len(times) < repeats or sum(times) < budget / 20)):
+    while len(times) < 3 or (sum(times) < budget and (len(times) < repeats or sum(times) < budget / 20)):
         start = time.process_time()
         result = call()
         times.append(time.process_time() - start)

@@ -25,7 +25,15 @@ INTERFACES = {
     "by": lambda df: (frames.in_groups(df, min(100, len(df) // 10)), partial(Ratings, by="group")),
     "cluster": lambda df: (df.assign(patient=np.arange(len(df)) // 4), partial(Ratings, cluster="patient")),
     "measured": lambda df: (frames.measured(len(df)), Ratings),
+    # Designs in which few subjects are rated alike, or which have many groups or raters.
+    "gaps": lambda df: (frames.wide(len(df), gaps=0.2), Ratings),
+    "20x12": lambda df: (frames.wide(len(df) // 4, raters=20, categories=12), Ratings),
+    "crowd": lambda df: (frames.as_long(df, crowd=1000), Ratings),
+    "groups": lambda df: (frames.in_groups(df, len(df) // 100 + 1), partial(Ratings, by="group")),
+    "measured_pair": lambda df: (frames.measured(len(df) * 5 // 2, raters=2), Ratings),
+    "measured_gaps": lambda df: (frames.measured(len(df), gaps=0.2), Ratings),
 }
+LONG = ("long", "crowd")
 OF_PAIRS = [
     *("cohen_kappa", "scott_pi", "kappa_diagnostics", "marginal_homogeneity", "free_response_kappa"),
     *("goodman_kruskal_gamma", "kendall_tau", "spearman", "pearson", "lin_ccc", "bland_altman", "crosstab"),
@@ -33,26 +41,29 @@ OF_PAIRS = [
 COEFFICIENTS = [
     *("percent_agreement", "fleiss_kappa", "conger_kappa", "light_kappa", "brennan_prediger", "gwet_ac1"),
     *("krippendorff_alpha", "specific_agreement", "category_kappa", "rogot_goldberg", "confusions", "kendall_w"),
-    *("icc", "variance_components", "measurement_error", *OF_PAIRS[:-1]),
+    *("ordinal_alpha", "icc", "variance_components", "measurement_error", *OF_PAIRS[:-1]),
 ]
 OTHERS = [
     *("summary", "compare", "versus", "intra_rater", "rater_stats", "subject_stats", "consensus", "annotate"),
     *("rater_confusions", "describe", "to_wide", "to_long", "counts", "coincidence", "crosstab"),
 ]
 FOR_MEASUREMENTS = {
-    *("krippendorff_alpha", "kendall_w", "icc", "variance_components", "measurement_error", *OF_PAIRS[5:-1]),
+    *("krippendorff_alpha", "ordinal_alpha", "kendall_w", "icc", "variance_components", "measurement_error"),
+    *OF_PAIRS[5:-1],
     *("summary", "rater_stats", "subject_stats", "consensus", "annotate", "describe", "to_wide", "to_long"),
 }
-MOST_SCALING, MOST_MEMORY = 15, {"long": 5}
+MOST_SCALING, MOST_MEMORY = 15, dict.fromkeys(LONG, 5)
 
 
 def caller(method, interface, df, describe):
     """The frame that the method gets, and the call."""
-    names = list(range(5)) if interface == "long" else RATERS
+    names = list(range(5)) if interface in LONG else RATERS
     arguments = {"compare": ["fleiss_kappa", names[:3], names[2:]], "versus": [names[0]]}.get(method, [])
     options = {"rater_confusions": {"max_iter": 10, "tol": 0}}.get(method, {})
     if method == "free_response_kappa":
         options = {"positive": GRADES[1] if interface in ("text", "Categorical") else 1}
+    if method == "ordinal_alpha":
+        method, arguments = "krippendorff_alpha", ["ordinal"]
     if method == "intra_rater" and interface == "long":
         df, describe = df.assign(rater=df.rater // 2), partial(Ratings, replicate=True)
     return df, lambda: getattr(describe(df), method)(*(names[:2] if method in OF_PAIRS else arguments), **options)
@@ -63,7 +74,7 @@ def rows(n_ratings, only):
     for interface in [name for name in INTERFACES if name in only] or INTERFACES:
         prepared = INTERFACES[interface](frames.wide(n_ratings // 5))
         for method in methods:
-            if interface == "measured" and method not in FOR_MEASUREMENTS:
+            if interface.startswith("measured") and method not in FOR_MEASUREMENTS:
                 continue
             df, call = caller(method, interface, *prepared)
             try:
