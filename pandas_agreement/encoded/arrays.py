@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +19,24 @@ def narrowest(largest: int) -> np.dtype[Any]:
     return np.min_scalar_type(-int(largest) - 1)
 
 
+def index_type(largest: int) -> np.dtype[Any]:
+    """32 bits if they hold `largest`, which halves a long array of places or counts."""
+    return np.dtype(np.int32 if largest < 1 << 31 else np.int64)
+
+
+def runs(n: int, size: int = BLOCK) -> Iterator[slice]:
+    """Slices that cover 0 to `n`. There is always one, even if it is empty."""
+    return (slice(start, min(start + size, n)) for start in range(0, max(n, 1), size))
+
+
+def gather(values: Array, places: Array) -> Array:
+    """`values[places]`, without widening all the narrow places at once."""
+    found = np.empty(len(places), values.dtype)
+    for run in runs(len(places)):
+        values.take(places[run], out=found[run], mode="wrap")
+    return found
+
+
 def fits_table(space: int, n_keys: int) -> bool:
     """Whether a table with a slot for every possible key is cheaper than sorting the keys."""
     return space <= 4 * n_keys + 4096
@@ -26,7 +44,13 @@ def fits_table(space: int, n_keys: int) -> bool:
 
 def sum_by(key: Array, values: Array | None, space: int) -> Array:
     """Add up `values` (or count) for each key from 0 to `space`, as floats."""
-    return np.bincount(key, values, space).astype(float, copy=False)
+    if len(key) <= 4 * BLOCK or not 0 < space <= BLOCK:
+        return np.bincount(key, values, space).astype(float, copy=False)
+    # Counting widens the keys and reads them twice, which is cheap while they are in cache.
+    sums = np.zeros(space)
+    for run in runs(len(key), 2 * BLOCK):
+        sums += np.bincount(key[run], None if values is None else values[run], space)
+    return sums
 
 
 def distinct(key: Array, space: int) -> tuple[Array, Array]:

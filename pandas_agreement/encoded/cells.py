@@ -71,7 +71,8 @@ class Cells(ABC):
     @abstractmethod
     def _sizes(self) -> Array: ...
 
-    def _counted(self, values: Array | None) -> Array | None:
+    def counted(self, values: Array | None) -> Array | None:
+        """Each cell's value times its count. None means 1."""
         if values is None or self.count is None:
             return self.count if values is None else values
         return np.multiply(values, self.count)
@@ -125,7 +126,7 @@ class Dense(Cells):
         return np.asarray(np.einsum("ij,ij->j", self._full(values), self.count, dtype=float))
 
     def by_key(self, key: Array, values: Array | None, space: int) -> Array:
-        values = self._counted(values)
+        values = self.counted(values)
         if key.shape[-1] == 1:
             # The key is the same along each slot, so one sum a slot replaces a scatter of every cell.
             per_slot = np.full(len(self.entry), self.n_subjects) if values is None else self._full(values).sum(1, float)
@@ -194,7 +195,7 @@ class Sparse(Cells):
         return self.by_key(self.subject, values, self.n_subjects)
 
     def by_key(self, key: Array, values: Array | None, space: int) -> Array:
-        values = self._counted(values)
+        values = self.counted(values)
         shape = self.subject.shape
         return sum_by(np.broadcast_to(key, shape), None if values is None else np.broadcast_to(values, shape), space)
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, runs, sum_by
 from pandas_agreement.encoded.cells import Cells, Dense
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.errors import AgreementError
@@ -122,15 +122,31 @@ class Study:
         sums = np.array([sum_by(self.group, row, self.n_groups) for row in rows])
         return sums.reshape(*weighted.shape[:-1], self.n_groups)
 
+    def sum_of_powers(self, per_subject: Array, power: int) -> Array:
+        """`sum(per_subject**power)` in floats, a block at a time."""
+        return np.asarray(sum(part.sum(per_subject[..., run].astype(float) ** power) for run, part in self.parts()))
+
     def mean(self, per_subject: Array) -> Array:
         return np.asarray(self.sum(per_subject) / self.group_sizes)
 
     def sum_cells(self, key: Array, values: Array | None, space: int) -> Array:
         """Weighted sums of per-cell `values` (or weighted counts of ratings) for each key from 0 to `space`."""
-        if self.weight is not None:
-            weight = self.cells.spread(self.weight)
-            values = weight if values is None else values * weight
-        return self.cells.by_key(key, values, space)
+        return self.cells.by_key(key, self._weighted(values), space)
+
+    def add_cells(self, sums: Array, key: Array, values: Array | None) -> None:
+        """Add `sum_cells` to a table, which may be far larger than this study."""
+        if len(sums) <= self.cells.n_cells:
+            sums += self.sum_cells(key, values, len(sums))
+            return
+        values = self.cells.counted(self._weighted(values))
+        key, values = np.broadcast_arrays(key, 1.0 if values is None else values)
+        np.add.at(sums, key.ravel(), values.ravel().astype(float, copy=False))
+
+    def _weighted(self, per_cell: Array | None) -> Array | None:
+        if self.weight is None:
+            return per_cell
+        weight = self.cells.spread(self.weight)
+        return weight if per_cell is None else np.asarray(per_cell * weight)
 
     def require_raters(self) -> Array:
         """Each cell's rater."""
@@ -201,13 +217,16 @@ class Study:
             chosen = listed.pick(places, listed.subject[places], self.n_subjects)
         return self.with_cells(chosen, n_raters=len(raters))
 
-    def blocks(self) -> Iterable[Study]:
+    def parts(self, table: int = 0) -> Iterator[tuple[slice, Study]]:
         """Runs of subjects small enough to stay in cache, yet no smaller than the tables that sums come in."""
-        size = max(2 * BLOCK, 4 * (self.n_groups * max(self.scale.size, 8) + self.n_raters))
-        if self.cells.n_cells <= 2 * size:
-            return [self]
-        step = max(1, self.n_subjects * size // self.cells.n_cells)
-        return (self.take(slice(start, start + step)) for start in range(0, self.n_subjects, step))
+        size = max(2 * BLOCK, 4 * max(table, self.n_groups * max(self.scale.size, 8) + self.n_raters))
+        step = min(max(1, self.n_subjects * size // max(self.cells.n_cells, 1)), size // 4)
+        if self.n_subjects <= 2 * step:
+            return iter([(slice(None), self)])
+        return ((run, self.take(run)) for run in runs(self.n_subjects, step))
+
+    def blocks(self) -> Iterator[Study]:
+        return (part for _, part in self.parts())
 
     def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
         # Merging like with like keeps the cost near linear when the sums are sparse and grow.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference.clusters import Clusters
 from pandas_agreement.inference.estimator import Estimator, Limits
@@ -27,11 +27,11 @@ def replicates(
     DENSE_TABLE.check(
         options.n_resamples * fit.estimate.size, "The bootstrap", "Lower n_resamples, or use the default interval."
     )
-    clusters = None if clusters is None else clusters.merged()
+    units = None if clusters is None else clusters.units()
     draw = (
         Urn(np.broadcast_to(study.subject_group, study.n_subjects), study.weight)
-        if clusters is None
-        else Urn(clusters.group, clusters.weight)
+        if units is None
+        else Urn(units.group, units.weight)
     )
     shortcut = fit.reweighting()
     refit = shortcut or (lambda weights: make(_as_groups(study, weights)).estimate)
@@ -42,7 +42,7 @@ def replicates(
     with progress_bar(options.n_resamples, "Bootstrap", options.progress) as bar:
         for start in range(0, options.n_resamples, batch):
             size = min(batch, options.n_resamples - start)
-            weights = draw(size, rng) if clusters is None else draw(size, rng) @ clusters.members
+            weights = draw(size, rng) if units is None else draw(size, rng) @ units.members
             stacked = refit(weights)
             estimates[start : start + size] = stacked.reshape(len(stacked), size, study.n_groups).swapaxes(0, 1)
             bar.update(size)
@@ -93,12 +93,8 @@ def _spread(estimates: Array) -> Array:
 def acceleration_of(fit: Estimator, clusters: Clusters | None) -> Array:
     if fit.influence is None:
         return np.zeros(1)
-    if clusters is None:
-        square, cube = fit.study.sum(fit.influence**2), fit.study.sum(fit.influence**3)
-    else:
-        totals = clusters.totals(fit.influence)
-        square, cube = (np.array([sum_by(clusters.group, row**p, clusters.n_groups) for row in totals]) for p in (2, 3))
-    return skew_acceleration(square, cube)
+    units = fit.study if clusters is None else clusters
+    return skew_acceleration(units.sum_of_powers(fit.influence, 2), units.sum_of_powers(fit.influence, 3))
 
 
 def skew_acceleration(square: Array, cube: Array) -> Array:

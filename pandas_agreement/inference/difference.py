@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import scipy
@@ -93,15 +92,11 @@ def _joint_moments(fit: Estimator, sides: tuple[Array, Array], units: Clusters) 
     shape = (len(fit.estimate), len(sides[0]))
     if fit.influence is None:
         return np.full(shape, np.nan), np.zeros(shape)
-    weight = np.ones(len(units.group)) if units.weight is None else units.weight
-    correlation, acceleration = np.empty(shape), np.empty(shape)
-
-    def total(terms: Any) -> Array:
-        return np.asarray(terms.T @ weight)
-
+    sums = np.zeros((5, *shape))
     for row, influence in enumerate(fit.influence):
-        by_group = units.totals_by_group(np.nan_to_num(influence), fit.study)
-        a, b = by_group[:, sides[0]], by_group[:, sides[1]]
-        correlation[row] = total(a * b) / np.sqrt(total(a * a) * total(b * b))
-        acceleration[row] = bootstrap.skew_acceleration(total((a - b) ** 2), total((a - b) ** 3))
-    return np.nan_to_num(correlation).clip(-1, 1), acceleration
+        for by_group, weight in units.totals(np.nan_to_num(influence)):
+            a, b = by_group[:, sides[0]], by_group[:, sides[1]]
+            square = (a - b) ** 2
+            sums[:, row] += [weight @ terms for terms in (a * b, a * a, b * b, square, square * (a - b))]
+    correlation = np.nan_to_num(sums[0] / np.sqrt(sums[1] * sums[2])).clip(-1, 1)
+    return correlation, bootstrap.skew_acceleration(sums[3], sums[4])

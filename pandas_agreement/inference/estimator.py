@@ -85,7 +85,7 @@ class Estimator(ABC):
         if self.influence is None:
             return np.full(self.estimate.shape, np.nan)
         n = self.study.group_sizes
-        return np.asarray(np.sqrt(self.study.sum(self.influence**2) * n / (n - 1)))
+        return np.asarray(np.sqrt(self.study.sum_of_powers(self.influence, 2) * n / (n - 1)))
 
     def reweighting(self) -> Callable[[Array], Array] | None:
         """A shortcut for the bootstrap: from (resamples, subjects) weights to (rows, resamples × groups) estimates."""

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.statistics.kappa.distances import Squared
 
 if TYPE_CHECKING:
@@ -160,11 +161,3 @@ def power_sums(key: Array, value: Array, weight: Array | None, space: int) -> Ar
         term *= value
         sums.append(sum_by(key, term, space))
     return np.stack(sums, -1)
-
-
-def sparse_rows(values: Array, column: Array, starts: Array, width: int) -> csr_array:
-    from scipy.sparse import csr_array  # slow to import
-
-    index = np.promote_types(narrowest(max(len(values), width)), np.int32)
-    places = (column.astype(index, copy=False), starts.astype(index, copy=False))
-    return csr_array((values, *places), shape=(len(starts) - 1, width))

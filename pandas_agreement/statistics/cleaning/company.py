@@ -9,6 +9,7 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, narrowest, sum_by
 from pandas_agreement.encoded.cells import Dense, Sparse
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Link, Study, in_memory
 from pandas_agreement.limits import DENSE_TABLE, RATINGS_BY_LABELS
 from pandas_agreement.statistics.cleaning.bags import (
@@ -19,7 +20,6 @@ from pandas_agreement.statistics.cleaning.bags import (
     SparseRows,
     Value,
     power_sums,
-    sparse_rows,
 )
 from pandas_agreement.statistics.cleaning.midranks import tabulated
 from pandas_agreement.statistics.cleaning.roster import Roster

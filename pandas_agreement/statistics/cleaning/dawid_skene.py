@@ -8,11 +8,11 @@ from numbers import Integral, Real
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, distinct, sum_by
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.errors import AgreementError
 from pandas_agreement.limits import DENSE_TABLE
 from pandas_agreement.progress import progress_bar
-from pandas_agreement.statistics.cleaning.bags import sparse_rows
 from pandas_agreement.statistics.cleaning.consensus import TIE, Verdict
 
 _FEWER_LABELS = 'Merge rare labels, or use method="majority".'

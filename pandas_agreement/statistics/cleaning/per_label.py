@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from pandas_agreement.encoded.arrays import sum_by
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.errors import AgreementError
-from pandas_agreement.statistics.cleaning.bags import sparse_rows
 from pandas_agreement.statistics.cleaning.consensus import TIE, Verdict
 from pandas_agreement.statistics.cleaning.votes import votes
 

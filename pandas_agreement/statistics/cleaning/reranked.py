@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
-from pandas_agreement.statistics.cleaning.bags import sparse_rows
+from pandas_agreement.encoded.sparse import one_a_row, sparse_sums
 from pandas_agreement.statistics.cleaning.company import Company
 from pandas_agreement.statistics.cleaning.votes import votes
 from pandas_agreement.statistics.kappa.distances import expect
@@ -43,7 +43,7 @@ def _whole(company: Company, rank: Array, weight: Array) -> Array:
     if study.group is not None:
         pairs = _gathered(study.group, weight, study.n_groups) @ _label_pairs(votes(study), rank.shape[1])
         return _spanned(pairs[company.roster.group], rank)
-    together = table.T @ (_rows(weight, np.arange(len(weight)), len(weight)) @ table)
+    together = table.T @ (one_a_row(weight, np.arange(len(weight)), len(weight)) @ table)
     together = together if isinstance(together, np.ndarray) else together.toarray()
     return expect(rank, rank @ (np.diag(together.sum(0)) - together))
 
@@ -54,7 +54,7 @@ def _replicates(company: Company, readings: Sparse, rank: Array, weight: Array, 
     repeats = _label_pairs(readings, rank.shape[1])
     group = np.broadcast_to(study.subject_group, study.n_subjects)[subject]
     gained = _gathered(company.judge, gain[subject], n_judges)
-    of_subject = _rows(np.ones(len(subject)), subject, study.n_subjects)
+    of_subject = one_a_row(np.ones(len(subject)), subject, study.n_subjects)
     pairs = (_gathered(group, weight[subject], study.n_groups) @ repeats)[company.roster.group]
     return _spanned(pairs + (gained @ of_subject) @ (of_subject.T @ repeats) - gained @ repeats, rank)
 
@@ -68,20 +68,13 @@ def _spanned(pairs: csr_array, rank: Array) -> Array:
 
 def _label_pairs(cells: Sparse, size: int) -> csr_array:
     """Subjects × labels²: the unordered pairs of each subject's cells."""
-    from scipy.sparse import csr_array  # slow to import
-
     assert cells.count is not None
     none = np.empty(0, np.intp)
     left, right = np.concatenate([[none, none], *cells.pairs()], axis=1)
     pair = cells.entry[left].astype(np.int64) * size + cells.entry[right]
-    return csr_array((cells.count[left] * cells.count[right], (cells.subject[left], pair)), (cells.n_subjects, size**2))
-
-
-def _rows(weight: Array, key: Array, space: int) -> csr_array:
-    """A row for each key, with its weight in the key's column."""
-    return sparse_rows(weight, key, np.arange(len(key) + 1), space)
+    return sparse_sums(cells.count[left] * cells.count[right], cells.subject[left], pair, (cells.n_subjects, size**2))
 
 
 def _gathered(key: Array, weight: Array, space: int) -> csr_array:
     """The matrix that adds up weighted rows by key."""
-    return _rows(weight, key, space).T.tocsr()
+    return one_a_row(weight, key, space).T.tocsr()

@@ -9,8 +9,8 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, fits_table, sum_by
 from pandas_agreement.encoded.cells import Cells, Sparse
 from pandas_agreement.encoded.patterns import count_categories
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Study
-from pandas_agreement.statistics.cleaning.bags import sparse_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -18,9 +18,9 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import BLOCK, Array
 from pandas_agreement.encoded.cells import Between, Cells, Dense
+from pandas_agreement.encoded.ladder import ranked
 from pandas_agreement.encoded.numbers import Extent, centring
 from pandas_agreement.encoded.patterns import count_categories, is_narrow_grid
-from pandas_agreement.encoded.ranking import ranked
 from pandas_agreement.encoded.study import Source, Study
 
 Conversion: TypeAlias = tuple[Source, Callable[[Study], Study]]

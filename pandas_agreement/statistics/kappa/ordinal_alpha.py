@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array
-from pandas_agreement.encoded.ranking import Ranking
+from pandas_agreement.encoded.ladder import Ladder
 from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.statistics.kappa.chance_corrected import ChanceCorrected
 from pandas_agreement.statistics.kappa.distances import Conversion
@@ -15,14 +15,12 @@ from pandas_agreement.statistics.kappa.distances import Conversion
 
 class OrdinalAlpha(ChanceCorrected):
     def _conversion(self, source: Source) -> Conversion:
-        self._ranking = Ranking(source)
-        ladder, counts = self._ranking.ladder, self._ranking.by_step()
-        n_ratings = np.zeros(source.n_groups) if not ladder.n_steps else ladder.total(counts, source.n_groups)
-        self._percentile = ladder.balance(counts) / np.maximum(n_ratings, 1)[ladder.sets].repeat(ladder.lengths)
-        return self._ranking.source, self._percentiles
+        self._ladder = Ladder(source)
+        self._per_standing = 0.5 / np.maximum(self._ladder.sizes, 1)
+        return self._ladder.source, self._percentiles
 
     def _percentiles(self, study: Study) -> Study:
-        return study.with_values(self._percentile[Ranking.steps(study)])
+        return study.with_values(self._ladder.standing(study) * self._per_standing[study.cell_group])
 
     def reweighting(self) -> None:
         """Each resample has ranks of its own."""
@@ -39,13 +37,13 @@ class OrdinalAlpha(ChanceCorrected):
 
     @cached_property
     def _pull(self) -> Array:
-        """For each step, the effect of one more rating there, which raises the percentile of every rating above it."""
-        return -self._ranking.ladder.balance(self._ranking.by_step(self._slopes))
+        """For each step, −2 times the effect of one more rating there, which raises the percentiles of those above."""
+        return self._ladder.balance(self._ladder.by_step(self._slopes))
 
     def _terms(self, study: Study) -> tuple[Array, Array]:
         r, y = super()._terms(study)
-        unit = 4 * self.n / (self._paired**2 * self.expected)
-        return r + study.cells.by_subject(self._pull[Ranking.steps(study)]) * unit[study.subject_group], y
+        unit = -2 * self.n / (self._paired**2 * self.expected)
+        return r + study.cells.by_subject(self._pull.take(self._ladder.steps(study))) * unit[study.subject_group], y
 
     def _moment_sums(self) -> Array:
         _ = self._pull  # a pass of its own, which must not start inside another

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from pandas_agreement.encoded.arrays import Array
-from pandas_agreement.encoded.ladder import sort_within
+from pandas_agreement.encoded.sorting import sort_within
 from pandas_agreement.encoded.study import Source, in_memory
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.infer import join_notes
@@ -23,8 +23,8 @@ class QuantileLimits(AgreementLimits):
         super().__init__(study, proportion)
         self.p = np.array([[0.5], [(1 - proportion) / 2], [(1 + proportion) / 2]])
         self.differences = level_and_difference(study)[1]
-        order = sort_within(self.differences, study.subject_group).order
-        self.ordered = np.append(self.differences.take(order), np.nan)
+        order = sort_within(self.differences, study.subject_group, study.n_groups).order
+        self.ordered = np.append(self.differences[order], np.nan)
         self.reached = None if study.weight is None else study.weight[order].cumsum()
 
     def _smallest(self, k: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cache, cached_property
 
 import numpy as np
@@ -25,9 +26,11 @@ class Concordance(RankEstimator):
         super().__init__(source)
         self.counts = PairCounts.of(self.study)
         self.n = self.study.group_sizes
-        self.sum = self.counts.subjects.sum
-        self.surplus = self.sum(self.counts.surplus)
-        self.apart = np.array([self.sum(apart) for apart in self.counts.apart])
+        sums = self._sum(lambda part: np.array([part.surplus, part.untied, part.apart_a, part.apart_b]))
+        self.surplus, self.untied, self.apart = sums[0], sums[1], sums[2:]
+
+    def _sum(self, of_part: Callable[[PairCounts], Array]) -> Array:
+        return np.asarray(sum(part.subjects.sum(of_part(part)) for part in self.counts.parts()))
 
     @property
     @abstractmethod
@@ -35,24 +38,27 @@ class Concordance(RankEstimator):
         """The coefficient's denominator."""
 
     @abstractmethod
-    def terms(self) -> Array:
-        """The influence values, in the order of the counts."""
+    def terms(self, counts: PairCounts) -> Array:
+        """The influence values of these counts."""
 
     def _influence(self) -> Array:
-        return self.counts.unsorted(self.terms())[None]
+        return self.counts.restore(np.concatenate([self.terms(part) for part in self.counts.parts()]))[None]
 
     def _estimate(self) -> Array:
         return snap(self.surplus / self.scale)[None]
 
     def std_error(self) -> Array:
         # Goodman and Kruskal's asymptotic standard error divides by n.
-        terms = self.terms()
-        return np.sqrt(self.sum(np.square(terms, out=terms)))[None]
+        return np.asarray(np.sqrt(self._squared_terms))[None]
+
+    @cached_property
+    def _squared_terms(self) -> Array:
+        return self._sum(lambda part: self.terms(part) ** 2)
 
     @cached_property
     def rank_squares(self) -> Array:
         """Each rater's sum of squared centred midranks: (n³ − Σt³) / 12, over ties of size t."""
-        squares = [self.sum(apart**2) for apart in self.counts.apart]
+        squares = self._sum(lambda part: np.array([part.apart_a, part.apart_b]) ** 2)
         return np.asarray((2 * self.n * self.apart - squares) / 12)
 
     @cached_property
@@ -84,15 +90,13 @@ class Concordance(RankEstimator):
 class Gamma(Concordance):
     names = ("goodman_kruskal_gamma",)
 
-    @cached_property
+    @property
     def scale(self) -> Array:
-        return self.sum(self.counts.untied)
+        return np.asarray(self.untied)
 
-    def terms(self) -> Array:
-        group = self.counts.subjects.subject_group
-        return np.asarray(
-            (self.counts.surplus - self.estimate[0, group] * self.counts.untied) * (2 / self.scale)[group]
-        )
+    def terms(self, counts: PairCounts) -> Array:
+        group = counts.subjects.subject_group
+        return np.asarray((counts.surplus - self.estimate[0, group] * counts.untied) * (2 / self.scale)[group])
 
 
 class Tau(Concordance):
@@ -102,11 +106,11 @@ class Tau(Concordance):
     def scale(self) -> Array:
         return np.asarray(np.sqrt(self.apart.prod(0)))
 
-    def terms(self) -> Array:
-        group, tau = self.counts.subjects.subject_group, self.estimate[0]
+    def terms(self, counts: PairCounts) -> Array:
+        group, tau = counts.subjects.subject_group, self.estimate[0]
         imperfect = np.abs(tau) < 1
-        terms = self.counts.surplus * (2 * imperfect / self.scale)[group]
-        for apart, total in zip(self.counts.apart, self.apart, strict=True):
+        terms = counts.surplus * (2 * imperfect / self.scale)[group]
+        for apart, total in zip((counts.apart_a, counts.apart_b), self.apart, strict=True):
             terms -= apart * (tau * imperfect / total)[group]
         return np.asarray(terms)
 

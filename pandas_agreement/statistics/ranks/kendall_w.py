@@ -102,7 +102,9 @@ class KendallW(RankEstimator):
 
     def _influence(self) -> Array:
         slope = (np.abs(self.rho) < 1) * (1 - 1 / self.m) / self.pooled.squares
-        return np.asarray(self.pooled.terms(self.rho) * slope[self.study.subject_group])[None]
+        terms = self.pooled.terms(self.rho)
+        terms *= slope[self.study.subject_group]
+        return terms[None]
 
     def chance_dispersion(self) -> Array:
         return np.asarray((self.m - 1) / self.pooled.df)

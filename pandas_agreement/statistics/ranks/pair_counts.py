@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table, run_starts, sum_by
-from pandas_agreement.encoded.ladder import run_numbers, sort_within
+from pandas_agreement.encoded.arrays import BLOCK, Array, fits_table, gather, index_type, run_starts, runs, sum_by
+from pandas_agreement.encoded.cells import Dense
+from pandas_agreement.encoded.sorting import by_runs, run_numbers, sort_within
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.statistics.ranks.inversions import earlier_balance
 
@@ -20,83 +22,129 @@ class PairCounts(NamedTuple):
     """Concordant less discordant."""
     untied: Array
     """Concordant and discordant."""
-    apart: tuple[Array, Array]
-    """Not tied by one rater, and not tied by the other."""
+    apart_a: Array
+    """Not tied by one of the raters."""
+    apart_b: Array
     subjects: Study
-    """The weights and groups in the order of the counts, which is all that sums over them need."""
-    sorts: tuple[Array, ...] = ()
-    """The sorts that led to that order."""
+    """The weights and groups of the counts, which may be reordered or merged. Its ratings mean nothing."""
+    restore: Callable[[Array], Array]
+    """From a value for each count to one for each subject of the study."""
 
     @classmethod
     def of(cls, study: Study) -> PairCounts:
         size = study.scale.size
-        if study.scale.is_coded and fits_table(study.n_groups * size**2, 2 * study.n_subjects):
+        if study.scale.is_coded and _table_is_small(study, size**2):
             return _from_tables(study, study.cells.entry[0], study.cells.entry[1], (size, size))
         return _from_sorting(study)
 
-    def unsorted(self, terms: Array) -> Array:
-        """From the order of the counts back to that of the study."""
-        for order in reversed(self.sorts):
-            restored = np.empty_like(terms)
-            restored[order] = terms
-            terms = restored
-        return terms
+    def parts(self) -> Iterator[PairCounts]:
+        """A few at a time, as floats."""
+        for run, subjects in self.subjects.parts():
+            counts = (each[run].astype(float) for each in (self.surplus, self.untied, self.apart_a, self.apart_b))
+            yield self._make((*counts, subjects, self.restore))
+
+
+def _table_is_small(study: Study, n_cells: int) -> bool:
+    space = study.n_groups * n_cells
+    # Subjects without weights are sorted in narrow integers, which take less memory than a large table.
+    lean = study.weight is not None or space <= max(4 * BLOCK, study.n_subjects // 8)
+    return lean and fits_table(space, 2 * study.n_subjects)
 
 
 def _from_tables(study: Study, a: Array, b: Array, shape: tuple[int, int]) -> PairCounts:
-    group, a, b = study.subject_group, a.astype(np.intp, copy=False), b.astype(np.intp, copy=False)
-    cell = (a * shape[1] + b) * study.n_groups + group
-    table = sum_by(cell, study.weight, shape[0] * shape[1] * study.n_groups).reshape(*shape, study.n_groups)
-    surplus = table
+    space = shape[0] * shape[1] * study.n_groups
+    cell = a.astype(index_type(space))
+    cell *= shape[1]
+    cell += b
+    if study.group is not None:
+        cell *= study.n_groups
+        cell += study.group
+    table = sum_by(cell, study.weight, space).reshape(*shape, study.n_groups)
+    surplus, filled = table, np.flatnonzero(table)
     for axis in (0, 1):
         surplus = 2 * surplus.cumsum(axis) - surplus - surplus.sum(axis, keepdims=True)
-    n = study.group_sizes
-    apart_a, apart_b = (
-        (n - table.sum(axis)).take(code if study.group is None else code * study.n_groups + group)
-        for axis, code in ((1, a), (0, b))
-    )
-    return PairCounts(surplus.take(cell), apart_a + apart_b - (n - table).take(cell), (apart_a, apart_b), study)
+    a, b, group = np.unravel_index(filled, table.shape)
+    n, weight = study.group_sizes[group], table.take(filled)
+    apart_a, apart_b = n - table.sum(1)[a, group], n - table.sum(0)[b, group]
+
+    def restore(terms: Array) -> Array:
+        full = np.empty(space)
+        full[filled] = terms
+        return gather(full, cell)
+
+    cells = Dense(a[None], None, None, len(a))
+    subjects = replace(study, cells=cells, weight=weight, group=None if study.group is None else group)
+    return PairCounts(surplus.take(filled), apart_a + apart_b - n + weight, apart_a, apart_b, subjects, restore)
 
 
 def _from_sorting(study: Study) -> PairCounts:
     """Sorted by one rater, a subject is concordant with the earlier ones that the other rater put lower."""
-    n, sizes = study.n_subjects, study.group_sizes
+    n = study.n_subjects
     # The work grows with the logarithm of the number of b's values, so b is the coarser rater.
     b, a = sorted(study.cells.entry, key=lambda row: len(np.unique(row[:: n // 1000 + 1])))
-    by_b, group, b_starts = sort_within(b, study.subject_group)
-    by_a, _, a_starts = sort_within(a.take(by_b), group)
+    by_b, b_starts, edges = sort_within(b, study.subject_group, study.n_groups)
+    group = None if study.group is None else np.arange(study.n_groups).repeat(np.diff(edges))
+    by_a, a_starts, _ = sort_within(gather(a, by_b), study.subject_group if group is None else group, study.n_groups)
     n_a, n_b = int(np.count_nonzero(a_starts)), int(np.count_nonzero(b_starts))
-    b = by_a if n_b == n else run_numbers(b_starts).take(by_a)
-    weight = None if study.weight is None else study.weight.take(by_b).take(by_a)
-    subjects = replace(study, weight=weight, group=None if study.group is None else np.broadcast_to(group, n))
-    if n_a * n_b * study.n_groups <= 2 * n:
+    b = by_a if n_b == n else gather(run_numbers(b_starts), by_a)
+    weight = None if study.weight is None else study.weight[by_b][by_a]
+    subjects = replace(study, weight=weight, group=group)
+
+    def restore(terms: Array) -> Array:
+        restored = np.empty_like(terms)
+        restored[gather(by_b, by_a)] = terms
+        return restored
+
+    if _table_is_small(subjects, n_a * n_b):
         # Rounded measurements take so few values that a table of them is quicker.
-        return _from_tables(subjects, run_numbers(a_starts), b, (n_a, n_b))._replace(sorts=(by_b, by_a))
-    in_group = sizes[group]
+        counts = _from_tables(subjects, run_numbers(a_starts), b, (n_a, n_b))
+        return counts._replace(restore=lambda terms: restore(counts.restore(terms)))
+    surplus = earlier_balance(b, weight, n_b)
+    in_group = study.group_sizes.astype(surplus.dtype)[subjects.subject_group]
     all_others = np.broadcast_to(in_group - (1 if weight is None else weight), n)
 
     def apart(starts: Array) -> Array:
         if starts.all():
             return all_others
-        first = np.flatnonzero(starts)
-        lengths = np.diff(first, append=n)
-        return np.asarray(in_group - (lengths if weight is None else np.add.reduceat(weight, first)).repeat(lengths))
+        tied = np.empty(n, surplus.dtype)
+        for run, size in by_runs(starts, _sizes(weight)):
+            tied[run] = size
+        return np.subtract(in_group, tied, out=tied)
 
     # Lower less higher, among the earlier subjects and among all. Subjects of earlier groups are lower.
-    surplus = earlier_balance(b, weight, n_b)
     surplus *= 2
+    surplus += in_group
     if n_b == n and weight is None:
-        surplus -= 2 * b + 1
+        for run in runs(n):
+            surplus[run] -= 2 * b[run] + 1
         apart_b = all_others
     else:
-        counts = sum_by(b, weight, n_b)
-        surplus -= (2 * counts.cumsum() - counts).take(b)
-        apart_b = in_group - counts.take(b)
-    surplus += in_group
+        apart_b = _subtract_lower(surplus, b, weight, n_b)
+        np.subtract(in_group, apart_b, out=apart_b)
+    both_starts = a_starts if n_a == n else a_starts | run_starts(b)
+    del b
     apart_a, untied = apart(a_starts), apart_b
-    if apart_a is not all_others:
+    if n_a < n:
         # Subjects tied by a alone were sorted by b, and so passed for concordant.
-        tied_by_a_alone = apart(a_starts | run_starts(b)) - apart_a
-        surplus -= tied_by_a_alone
-        untied = apart_b - tied_by_a_alone
-    return PairCounts(surplus, untied, (apart_a, apart_b), subjects, (by_b, by_a))
+        untied = np.require(apart(both_starts), requirements="W")
+        untied -= apart_a
+        surplus -= untied
+        np.subtract(apart_b, untied, out=untied)
+    return PairCounts(surplus, untied, apart_a, apart_b, subjects, restore)
+
+
+def _sizes(weight: Array | None) -> Callable[[Array, Array], Array]:
+    """The weights of runs, from their first places and their ends."""
+    return lambda first, end: end - first if weight is None else np.add.reduceat(weight[: end[-1]], first)
+
+
+def _subtract_lower(surplus: Array, b: Array, weight: Array | None, n_values: int) -> Array:
+    """Take off twice the weight of the lower values, and that of the equal ones, which is returned."""
+    reached, tied = np.zeros(n_values + 1, surplus.dtype), np.empty_like(surplus)
+    np.add.at(reached[1:], b, surplus.dtype.type(1) if weight is None else weight)
+    np.cumsum(reached, out=reached)
+    for run in runs(len(b)):
+        lower, upper = reached.take(b[run]), reached[1:].take(b[run])
+        surplus[run] -= lower + upper
+        tied[run] = upper - lower
+    return tied

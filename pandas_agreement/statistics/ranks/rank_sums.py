@@ -7,64 +7,57 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array
+from pandas_agreement.encoded.arrays import BLOCK, Array, index_type
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.ladder import Ladder
-from pandas_agreement.encoded.study import Study
+from pandas_agreement.encoded.study import Study, in_memory
 
 
 class RaterRanks:
     """Centred midranks within each group and rater. A group's raters must all rate all its subjects."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self._panels = study, []
-        self.totals = np.zeros(study.n_subjects)
-        """Each subject's sum of ranks."""
+        self.study, self._ladders = study, []
+        whole = study.weight is None and not study.replicated
+        self._totals = np.zeros(study.n_subjects, index_type(study.cells.n_cells) if whole else float)
+        """Twice each subject's sum of ranks."""
         self.squares = np.zeros((study.n_raters, study.n_groups))
         """Each rater's sum of squared ranks."""
         for raters, panel in _panels(study):
-            n_sets = panel.n_groups * panel.n_raters
-            ladder = Ladder.of(panel, panel.cell_group * panel.n_raters + panel.require_raters(), n_sets)
-            counts = ladder.counts(panel)
-            ranks = ladder.centred_ranks(counts)
-            self.totals += _by_subject(panel, ranks.take(ladder.step))
-            ranks *= ranks
-            if counts is not None:
-                ranks *= counts
-            squares = ladder.total(ranks, n_sets)
-            if counts is not None and panel.weight is not None:
-                # Fractional weights would leave a constant rater with ranks of rounding noise.
-                squares *= ladder.total(np.sign(counts), n_sets) > 1
-            self.squares[raters] = squares.reshape(-1, panel.n_raters).T
-            self._panels.append((raters, panel, ladder, counts))
-        self.products = study.sum(self.totals**2) - self.squares.sum(0)
+            ladder = Ladder(panel, by_rater=True)
+            for run, part in _parts(ladder):
+                standing = ladder.standing(part)
+                self._totals[run] += _by_subject(part, standing).astype(self._totals.dtype, copy=False)
+                squares = part.sum_cells(ladder.sets(part), np.square(standing, dtype=float), ladder.n_sets)
+                self.squares[raters] += squares.reshape(-1, panel.n_raters).T / 4
+            self._ladders.append((raters, ladder))
+        self.products = study.sum_of_powers(self._totals, 2) / 4 - self.squares.sum(0)
         """The sum of the products of two raters' ranks, over ordered pairs of raters."""
 
     def influence(self, multiples: Array) -> Array:
         """What one more of each subject adds to `products − Σ multiples × squares`, also by shifting others' ranks."""
         # Running sums pass through every group, so an undefined one must add nothing.
         factors = np.broadcast_to(np.where(np.isfinite(multiples), 1 + multiples, 0), self.squares.shape)
-        terms = self.totals**2
-        for raters, panel, ladder, counts in self._panels:
-            factor = ladder.spread(factors[raters].T.ravel())
-            terms -= _by_subject(panel, self._step_terms(panel, ladder, counts, factor).take(ladder.step))
+        terms = np.square(self._totals, dtype=float)
+        for raters, ladder in self._ladders:
+            self._subtract(ladder, factors[raters].T.ravel(), terms)
+        terms /= 4
         return terms
 
-    def _step_terms(self, panel: Study, ladder: Ladder, counts: Array | None, factor: Array) -> Array:
-        # In place throughout, as measurements have a step for each rating.
-        terms = panel.sum_cells(ladder.step, panel.cells.spread(self.totals), ladder.n_steps)
-        ranks = ladder.centred_ranks(counts)
-        terms -= ranks * (factor if counts is None else factor * counts)
-        terms = ladder.balance(terms)
-        terms *= 2
-        ranks *= ranks
-        ranks *= factor
-        terms += ranks
-        return terms
+    def _subtract(self, ladder: Ladder, factor: Array, terms: Array) -> None:
+        def slopes(run: slice, part: Study) -> tuple[Study, Array]:
+            return part, 2 * (part.cells.spread(self._totals[run]) - factor[ladder.sets(part)] * ladder.standing(part))
+
+        pull = ladder.balance(ladder.add_up(slopes(*each) for each in _parts(ladder)))
+        for run, part in _parts(ladder):
+            own = np.square(ladder.standing(part), dtype=float)
+            own *= factor[ladder.sets(part)]
+            own += pull.take(ladder.steps(part))
+            terms[run] -= _by_subject(part, own)
 
 
 def _panels(study: Study) -> Iterator[tuple[slice, Study]]:
-    """A grid a few raters at a time, so that each step of the work stays in cache."""
+    """A grid a few raters at a time, so that each sort stays in cache."""
     cells = study.cells
     if not isinstance(cells, Dense):
         yield slice(None), study
@@ -75,6 +68,10 @@ def _panels(study: Study) -> Iterator[tuple[slice, Study]]:
         entry, count = cells.entry[raters], None if cells.count is None else cells.count[raters]
         panel = Dense(entry, count, np.arange(len(entry))[:, None], study.n_subjects)
         yield raters, replace(study, cells=panel, n_raters=len(entry))
+
+
+def _parts(ladder: Ladder) -> Iterator[tuple[slice, Study]]:
+    return in_memory(ladder.source, "Ranking").parts()
 
 
 def _by_subject(panel: Study, values: Array) -> Array:

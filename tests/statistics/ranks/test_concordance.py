@@ -117,3 +117,14 @@ def test_a_table_of_billions_is_exact(method):
 def test_replicates_are_refused(method):
     with pytest.raises(AgreementError, match="more than once"):
         getattr(pair(6, (2, 2)).assign(knee=[1, 2, 3] * 2).agree(subject="knee", replicate=True), method)()
+
+
+@pytest.mark.parametrize(("n", "n_values"), [(70_000, 70_000), (70_000, 32_769), (70_000, 40), (32_768, 32_768)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_earlier_balance_of_long_sequences(n, n_values, weighted):
+    rng = np.random.default_rng(n_values)
+    values = rng.permutation(np.arange(n) % n_values)
+    weight = rng.integers(1, 5, n).astype(float) if weighted else np.ones(n)
+    found = earlier_balance(values, weight if weighted else None, n_values)
+    for place in [0, 32_767, n - 1, *rng.integers(n, size=200)]:
+        assert found[place] == np.sign(values[place] - values[:place]) @ weight[:place]

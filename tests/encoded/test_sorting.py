@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pandas_agreement.encoded.ladder import sort_within
+from pandas_agreement.encoded.sorting import sort_within
 
 SHAPES = {
     "distinct": lambda rng, n: rng.normal(size=n),
@@ -22,8 +22,8 @@ SHAPES = {
 def test_sorting_is_exact_and_stable(shape, n, n_keys):
     rng = np.random.default_rng(n)
     values, keys = SHAPES[shape](rng, n), rng.integers(0, n_keys, n)
-    found, order = sort_within(values, keys if n_keys > 1 else keys[:1]), np.lexsort((values, keys))
+    found, order = sort_within(values, keys if n_keys > 1 else keys[:1], n_keys), np.lexsort((values, keys))
     pairs = list(zip(keys[order], values[order], strict=True))
     np.testing.assert_array_equal(found.order, order)
-    np.testing.assert_array_equal(np.broadcast_to(found.keys, n), keys[order])
+    np.testing.assert_array_equal(np.arange(n_keys).repeat(np.diff(found.edges)), keys[order])
     assert found.starts.tolist() == [place == 0 or pairs[place] != pairs[place - 1] for place in range(n)]
