@@ -41,9 +41,8 @@ def report(dataset: Dataset, parts: Iterable[Part], make: Make, given: Mapping[s
 def subject_parts(dataset: Dataset, prepare: Prepare | None = None, least: int = 2) -> Iterator[Part]:
     """A part for each variable. Subjects with `least` ratings are in it; those with two count as its subjects."""
     for variable, source in enumerate(sources(dataset)):
-        pairable = rated_at_least(source, 2)
-        kept = pairable if least == 2 else rated_at_least(source, least)
-        yield subject_part(variable, source, kept, Census.of(pairable), prepare)
+        kept = rated_at_least(source, least)
+        yield subject_part(variable, source, kept, Census.of(kept, 2 if least < 2 else 0), prepare)
 
 
 def subject_part(variable: int, whole: Source, kept: Source, census: Census, prepare: Prepare | None) -> Part:

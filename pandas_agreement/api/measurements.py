@@ -230,4 +230,4 @@ def _analyse(
 
 
 def _has_gaps(source: Source, need: Need) -> bool:
-    return bool(Census.of(rated_at_least(source, 1)).gaps(need).any())
+    return bool(Census.of(source, least=1).gaps(need).any())

@@ -67,7 +67,7 @@ def distinct(key: Array, space: int) -> tuple[Array, Array]:
 
 
 class Totals(NamedTuple):
-    """A sparse table: sorted distinct keys, and a positive sum for each."""
+    """A sparse table: sorted distinct keys, and a sum for each. Keys whose sum is 0 may be left out."""
 
     key: Array
     value: Array
@@ -87,7 +87,7 @@ class Totals(NamedTuple):
 
 
 def totals(key: Array, values: Array | None, space: int) -> Totals:
-    """The sum of the positive `values` (or the count) for each distinct key below `space`."""
+    """The sum of the `values` (or the count) for each distinct key below `space`."""
     if fits_table(space, key.size):
         sums = sum_by(key, values, space)
         present = (sums != 0).nonzero()[0]

@@ -60,6 +60,11 @@ class Cells(ABC):
     @cached_property
     def sizes(self) -> Array:
         """The number of ratings of each subject, as floats. A rater's replicates count as one."""
+        return self.narrow_sizes.astype(float, copy=False)
+
+    @cached_property
+    def narrow_sizes(self) -> Array:
+        """The same in whatever type takes the least memory. Widen it before arithmetic."""
         return self._sizes()
 
     @cached_property
@@ -112,7 +117,7 @@ class Dense(Cells):
         if self.count is None:
             return np.broadcast_to(float(len(self.entry)), self.n_subjects)
         if self.count.dtype == bool:
-            return np.asarray(self.count.view(np.int8).sum(0, narrowest(len(self.count))), float)
+            return np.asarray(self.count.view(np.int8).sum(0, narrowest(len(self.count))))
         return np.asarray(self.count.sum(0, float))
 
     def spread(self, per_subject: Array) -> Array:
@@ -185,7 +190,7 @@ class Sparse(Cells):
 
     def _sizes(self) -> Array:
         if self.count is None:
-            return np.diff(self.starts).astype(float)
+            return np.diff(self.starts)
         return sum_by(self.subject, self.count, self.n_subjects).round()
 
     def spread(self, per_subject: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, Totals, sum_by, totals
+from pandas_agreement.encoded.arrays import Array, Totals, sum_by
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.study import Source, Study
 
@@ -24,8 +24,9 @@ class Census(NamedTuple):
     n_raters: Array
 
     @classmethod
-    def of(cls, source: Source) -> Census:
-        n_subjects, n_ratings, most, raters = source.total(_count, _merge)
+    def of(cls, source: Source, least: int = 0) -> Census:
+        """Of the subjects with at least so many ratings."""
+        n_subjects, n_ratings, most, raters = source.total(lambda study: _count(_at_least(study, least)), _merge)
         n_raters = sum_by(raters.key // source.n_raters, None, source.n_groups) if source.n_raters else most
         return cls(n_subjects, n_ratings, most, n_raters)
 
@@ -42,9 +43,13 @@ def subject_counts(source: Source) -> Array:
 
 def rated_at_least(source: Source, times: Array | int) -> Source:
     """The subjects with this many ratings, which may differ by group."""
-    return source.map(
-        lambda study: study.keep(study.cells.sizes >= (times if isinstance(times, int) else times[study.subject_group]))
-    )
+    return source.map(lambda study: _at_least(study, times))
+
+
+def _at_least(study: Study, times: Array | int) -> Study:
+    if isinstance(times, int):
+        return study.keep(study.cells.narrow_sizes >= times) if times else study
+    return study.keep(study.cells.narrow_sizes >= times[study.subject_group])
 
 
 def _count(study: Study) -> _Counts:
@@ -58,19 +63,10 @@ def _count(study: Study) -> _Counts:
 
 def _raters_present(study: Study) -> Totals:
     """Keyed by group and rater. The values say only that there are ratings."""
-    cells, space = study.cells, study.n_groups * study.n_raters
-    if cells.rater is None:
-        filled: Array = np.empty(0)
-    elif isinstance(cells, Dense) and cells.count is None:
-        filled = study.group_sizes.repeat(study.n_raters)
-    elif isinstance(cells, Dense) and cells.count is not None and study.group is None:
-        filled = np.asarray(cells.count.any(1))
-    elif isinstance(cells, Dense):
-        filled = cells.by_key(study.cell_group_rater, None, space)
-    else:
-        return totals(study.cell_group_rater, None, space)
-    present = filled.nonzero()[0]
-    return Totals(present, filled[present])
+    cells = study.cells
+    if isinstance(cells, Dense) and cells.count is not None and cells.rater is not None and study.group is None:
+        return Totals(present := cells.count.any(1).nonzero()[0], np.ones(len(present)))
+    return study.sum_by_rater(None)
 
 
 def _merge(a: _Counts, b: _Counts) -> _Counts:

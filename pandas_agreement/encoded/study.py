@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, narrowest, runs, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array, Totals, narrowest, runs, sum_by, totals
 from pandas_agreement.encoded.cells import Cells, Dense
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.errors import AgreementError
@@ -133,6 +133,17 @@ class Study:
         """Weighted sums of per-cell `values` (or weighted counts of ratings) for each key from 0 to `space`."""
         return self.cells.by_key(key, self._weighted(values), space)
 
+    def sum_by_rater(self, values: Array | None) -> Totals:
+        """`sum_cells` for each group and rater, without those whose sum is 0. Anonymous raters have none."""
+        cells = self.cells
+        if cells.rater is None:
+            return Totals(np.empty(0, np.intp), np.empty(0))
+        if not isinstance(cells, Dense):
+            return totals(self.cell_group_rater, cells.counted(self._weighted(values)), self.n_groups * self.n_raters)
+        values = cells.counted(values)
+        sums = self.group_sizes.repeat(self.n_raters) if values is None else self.sum(values).T.ravel()
+        return Totals(present := sums.nonzero()[0], sums[present])
+
     def add_cells(self, sums: Array, key: Array, values: Array | None) -> None:
         """Add `sum_cells` to a table, which may be far larger than this study."""
         if len(sums) <= self.cells.n_cells:
@@ -159,16 +170,18 @@ class Study:
         return replace(self, cells=cells, cluster=None, origin=Origin(self, links), **changes)
 
     def take(self, subjects: Array | slice) -> Study:
-        cells = self.cells.take(subjects)
+        """By a slice, by places, or by a mask, which is the least to keep for the links."""
+        chosen = subjects if isinstance(subjects, slice) or subjects.dtype != bool else subjects.nonzero()[0]
+        cells = self.cells.take(chosen)
         return self.derive(
             cells,
             lambda: [Link(np.arange(self.n_subjects)[subjects], np.arange(cells.n_subjects))],
-            weight=None if self.weight is None else self.weight[subjects],
-            group=None if self.group is None else self.group[subjects],
+            weight=None if self.weight is None else self.weight[chosen],
+            group=None if self.group is None else self.group[chosen],
         )
 
     def keep(self, wanted: Array) -> Study:
-        return self if wanted.all() else self.take(wanted.nonzero()[0])
+        return self if wanted.all() else self.take(wanted)
 
     def with_cells(self, cells: Cells, **changes: Any) -> Study:
         """The same subjects with their ratings in another form."""
@@ -227,6 +240,13 @@ class Study:
 
     def blocks(self) -> Iterator[Study]:
         return (part for _, part in self.parts())
+
+    def each(self, of_part: Callable[[Study], Any], n_rows: int) -> Array:
+        """(rows, subjects) values, worked out a block at a time."""
+        values = np.empty((n_rows, self.n_subjects))
+        for run, part in self.parts():
+            values[:, run] = of_part(part)
+        return values
 
     def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
         # Merging like with like keeps the cost near linear when the sums are sparse and grow.

@@ -134,7 +134,7 @@ class ChanceCorrected(RatioEstimator):
 
     def terms(self) -> tuple[Array, Array]:
         assert isinstance(self._prepared, Study)
-        r, y = np.concatenate([self._terms(block) for block in self._prepared.blocks()], axis=1)
+        r, y = self._prepared.each(self._terms, 2)
         return r, y
 
     def _second_sums(self, study: Study) -> Array:

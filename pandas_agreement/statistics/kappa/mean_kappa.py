@@ -49,7 +49,7 @@ class MeanKappa(RatioEstimator):
         return sum_onto_parents(self._cell_terms, self._pairs.links(study), study.n_subjects)
 
     def terms(self) -> tuple[Array, Array]:
-        r, y = np.concatenate([self._terms(block) for block in self.study.blocks()], axis=1)
+        r, y = self.study.each(self._terms, 2)
         return r, y
 
     def _moment_sums(self) -> Array:

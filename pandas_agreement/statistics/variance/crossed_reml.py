@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.statistics.variance.crossed_design import Design
 
 # Up to this many raters their system is inverted. Past it, conjugate gradients solve it, and fixed random probes
 # estimate its traces, with an error of about a hundredth of the estimates' standard error.
@@ -29,108 +30,103 @@ class Fit(NamedTuple):
     """The prediction of each rater's effect."""
 
 
-class Design:
-    """Who rated whom. Subjects and raters are numbered from 0 without holes, and each subject has a frequency."""
+def fit(design: Design) -> Fit:
+    variances = _start(design)
+    floor, previous, damping = _LEAST_ERROR * variances.sum(), np.zeros(3), 1.0
+    variances[2] = max(variances[2], floor)
+    likelihood = _Likelihood(design)
+    for _ in range(_MOST_STEPS):
+        score, information, offsets = likelihood.derivatives(variances)
+        if variances[2] < 10 * floor and score[2] < 0:
+            # The model fits exactly, and what the information says of the error is rounding.
+            information[2] = information[:, 2] = 0
+        # A variance falls tenfold at most in a step, until it is small enough to try zero.
+        lowest = np.where(variances > variances[2] / 20, variances / 10, 0)
+        lowest[2] = max(lowest[2], floor)
+        scale = variances + variances[2] / np.array([design.sizes.max(), design.loads.max(), np.inf])
+        step = _best_step(score * scale, information * np.outer(scale, scale), (lowest - variances) / scale)
+        if np.abs(step).max() < (1e-5 if variances[2] < 1e3 * floor else 1e-7):
+            variances = variances + step * scale
+            return Fit(np.where(variances < 1.01 * floor, 0, variances), offsets)
+        # In small samples the information can be far from the curvature, and steps then swing to and fro.
+        swing = float(step @ previous / (previous @ previous + 1e-300))
+        damping = min(1.0, damping / (1 - min(swing, 0.5)))
+        variances, previous = np.maximum(variances + damping * step * scale, lowest), step
+    return Fit(np.full(3, np.nan), offsets)
 
-    def __init__(self, subject: Array, rater: Array, frequency: Array) -> None:
-        self.subject, self.rater, self.frequency, self.weight = subject, rater, frequency, frequency[subject]
-        self.sizes, self.loads = np.bincount(subject).astype(float), np.bincount(rater, self.weight)
-        shape = (len(self.sizes), len(self.loads))
-        self._parts = np.array([0, shape[0], sum(shape)])
-        self._part_weights = np.concatenate([frequency, np.ones(shape[1]), self.weight])
-        self.incidence: Any
-        if shape[0] * shape[1] <= 8 * len(subject) + 4096:
-            self.incidence = np.zeros(shape)
-            self.incidence[subject, rater] = 1
-        else:
-            from scipy.sparse import csr_array  # slow to import
 
-            self.incidence = csr_array((np.ones(len(subject)), (subject, rater)), shape=shape)
+def _start(design: Design) -> Array:
+    """Rough variances, from fitting subjects and raters in turn."""
+    offsets, left = np.zeros(len(design.loads)), design.leanings
+    for _ in range(3):
+        offsets = offsets + left / design.loads
+        left = design.leanings - design.loads * offsets + design.between(np.append(offsets, 0)).sum(0)[:-1]
+    residual = np.append(-offsets, 1)
+    subjects = design.between(residual) @ residual @ (1 / design.sizes) / design.counts.sum()
+    error = (design.within - offsets @ (design.leanings + left)) / (design.counts @ (design.sizes - 1))
+    return np.maximum([subjects, offsets @ offsets / len(offsets), error], 0)
 
-    def fit(self, ratings: Array) -> Fit:
-        variances = self._start(ratings)
-        floor, previous, damping = _LEAST_ERROR * variances.sum(), np.zeros(3), 1.0
-        variances[2] = max(variances[2], floor)
-        for _ in range(_MOST_STEPS):
-            score, information, offsets = self._derivatives(ratings, variances)
-            if variances[2] < 10 * floor and score[2] < 0:
-                # The model fits exactly, and what the information says of the error is rounding.
-                information[2] = information[:, 2] = 0
-            # A variance falls tenfold at most in a step, until it is small enough to try zero.
-            lowest = np.where(variances > variances[2] / 20, variances / 10, 0)
-            lowest[2] = max(lowest[2], floor)
-            scale = variances + variances[2] / np.array([self.sizes.max(), self.loads.max(), np.inf])
-            step = _best_step(score * scale, information * np.outer(scale, scale), (lowest - variances) / scale)
-            if np.abs(step).max() < (1e-5 if variances[2] < 1e3 * floor else 1e-7):
-                variances = variances + step * scale
-                return Fit(np.where(variances < 1.01 * floor, 0, variances), offsets)
-            # In small samples the information can be far from the curvature, and steps then swing to and fro.
-            swing = float(step @ previous / (previous @ previous + 1e-300))
-            damping = min(1.0, damping / (1 - min(swing, 0.5)))
-            variances, previous = np.maximum(variances + damping * step * scale, lowest), step
-        return Fit(np.full(3, np.nan), offsets)
 
-    def _start(self, ratings: Array) -> Array:
-        """Rough variances, from fitting subjects and raters in turn."""
-        offsets = np.zeros(len(self.loads))
-        for _ in range(3):
-            means = self._by_subject(ratings - offsets[self.rater]) / self.sizes
-            offsets = self._by_rater(ratings - means[self.subject]) / self.loads
-        residual = ratings - means[self.subject] - offsets[self.rater]
-        error = self.weight @ residual**2 / (self.frequency @ (self.sizes - 1))
-        return np.array([self.frequency @ means**2 / self.frequency.sum(), offsets @ offsets / len(offsets), error])
+class _Likelihood:
+    """In units of the error variance, the inverse covariance without raters keeps all that lies within a subject, and
+    a share `kept` of its mean. Every vector that is needed is X times some coefficients, so weighted by size.
+    """
 
-    def _derivatives(self, ratings: Array, variances: Array) -> tuple[Array, Array, Array]:
+    def __init__(self, design: Design) -> None:
+        self.design, n_raters = design, len(design.loads)
+        self._ones = design.between(np.append(np.ones(n_raters), 0))[:, :-1]
+        self._ratings = design.between(np.append(np.zeros(n_raters), 1))[:, :-1]
+
+    def derivatives(self, variances: Array) -> tuple[Array, Array, Array]:
         """Twice the score and the average information, and the raters' offsets."""
-        error, (subjects, raters) = variances[2], variances[:2] / variances[2]
-        kept = 1 / (1 + subjects * self.sizes)
-        solve, traces = self._rater_system(subjects, raters, kept)
+        design, error, (subjects, raters) = self.design, variances[2], variances[:2] / variances[2]
+        kept = 1 / (1 + subjects * design.sizes)
+        summed, lost = design.sizes * kept, subjects * design.sizes * kept
+        solve, traces = self._rater_system(raters, lost, summed * kept)
+        traces[0] += design.counts @ summed
 
-        def absorb(column: Array) -> tuple[Array, Array]:
-            total = self._by_subject(column)
-            mean = (total / self.sizes)[self.subject]
-            return total * kept, column - mean + mean * kept[self.subject]
+        # The inverse covariance times a constant and times the residuals, summed by rater.
+        ones, ratings, rest = solve(
+            kept @ self._ones, design.leanings + kept @ self._ratings, np.ones(len(design.loads))
+        )
+        precision = ones.sum()
+        mean = ratings.sum() / precision
+        by_rater = ratings - mean * ones
+        residual, rest = np.append(-mean - raters * by_rater, 1), np.append(rest, 0)
 
-        def whiten(*columns: Array) -> Array:
-            """The inverse covariance times each column: summed by subject, summed by rater, and as it is.
+        moved, between = design.between(np.append(by_rater, 0))[:, :-1], design.between(residual)
+        spread = design.loads * by_rater - moved.sum(0)
+        within = design.within - raters * by_rater @ (2 * design.leanings - raters * spread)
+        within, squares = max(within, 0), np.maximum(between @ residual, 0)
+        score = np.array([summed * kept @ squares, by_rater @ by_rater, within + kept**2 @ squares])
+        traces -= np.array([summed * kept @ (design.between(rest) @ rest), ones @ ones]) / precision
+        traces = np.append(traces, design.loads.sum() - 1 - subjects * traces[0] - raters * traces[1])
 
-            The sums come from the solution, since adding up the terms would cancel when the error is small.
-            """
-            by_rater = solve(np.array([self._by_rater(absorb(column)[1]) for column in columns]).T).T
-            rest = [absorb(column - raters * each[self.rater]) for column, each in zip(columns, by_rater, strict=True)]
-            return np.array([np.concatenate([a, b, c]) for (a, c), b in zip(rest, by_rater, strict=True)])
+        # The same for each variance's slope of the covariance times the whitened residuals.
+        slopes = np.array(
+            [summed * kept @ between[:, :-1], spread + kept @ moved, by_rater - lost * kept @ between[:, :-1]]
+        )
+        solved, filters = solve(*slopes), np.array([summed, 0 * kept, kept])
+        information = (filters * kept * squares) @ filters.T - raters * slopes @ solved.T
+        information[2, 2] += within
+        # Taken from the solution, the raters' row does not cancel when the error is small.
+        information[1] = information[:, 1] = solved @ by_rater
+        information -= np.outer(solved.sum(1), solved.sum(1)) / precision
+        return score / error**2 - traces / error, (information + information.T) / (2 * error**3), raters * by_rater
 
-        def products(left: Array, right: Array | int) -> Array:
-            return np.add.reduceat(left * right * self._part_weights, self._parts, axis=-1)
-
-        def project(whitened: Array) -> Array:
-            return np.asarray(whitened - products(whitened, 1)[..., :1] * ones / precision)
-
-        ones, residual = whiten(np.ones(len(ratings)), ratings)
-        precision = products(ones, 1)[0]
-        residual = project(residual)
-        by_subject, by_rater, by_rating = np.split(residual, self._parts[1:])
-        traces = traces - products(ones, ones)[:2] / precision
-        traces = np.append(traces, self.weight.sum() - 1 - subjects * traces[0] - raters * traces[1])
-        information = products(residual, project(whiten(by_subject[self.subject], by_rater[self.rater], by_rating)))
-        score = products(residual, residual) / error**2 - traces / error
-        return score, (np.tril(information) + np.tril(information, -1).T) / error**3, raters * by_rater
-
-    def _rater_system(self, subjects: float, raters: float, kept: Array) -> tuple[Callable[[Array], Array], Array]:
-        """A solver for I + raters × A, where A is the raters' information; and the slopes of the log determinant."""
-        incidence, n_raters = self.incidence, len(self.loads)
-        shrunk, slope = self.frequency * subjects * kept, self.frequency * kept**2
+    def _rater_system(self, raters: float, lost: Array, slope: Array) -> tuple[Callable[..., Array], Array]:
+        """A solver for I + raters × A, where A is the raters' information; and the slopes of its log determinant."""
+        design, n_raters = self.design, len(self.design.loads)
         solve: Callable[[Array], Array]
         if n_raters <= MOST_INVERTED:
-            a, b = ((incidence.T * each) @ incidence + np.zeros((n_raters, n_raters)) for each in (shrunk, slope))
-            a = np.diag(self.loads) - a
+            a = np.diag(design.loads) - design.combined(lost)
             inverse = np.linalg.inv(np.eye(n_raters) + raters * a)
-            solve, trace_a, trace_b = inverse.__matmul__, np.vdot(inverse, a), np.vdot(inverse, b)
+            solve, trace_a, trace_b = inverse.__matmul__, np.vdot(inverse, a), np.vdot(inverse, design.combined(slope))
         else:
-            diagonal = 1 + raters * (self.loads - incidence.T @ shrunk)
+            diagonal = 1 + raters * (design.loads - lost / design.sizes @ self._ones)
 
             def times_a(x: Array) -> Array:
-                return np.asarray(self.loads[:, None] * x - incidence.T @ (shrunk[:, None] * (incidence @ x)))
+                return np.asarray(design.loads[:, None] * x - design.times(lost, x))
 
             def solve(right: Array) -> Array:
                 return _conjugate_gradients(lambda x: x + raters * times_a(x), diagonal[:, None], right)
@@ -139,20 +135,15 @@ class Design:
             # Scaling by the diagonal keeps busy raters from swamping the probes of the others.
             root = np.sqrt(diagonal)[:, None]
             solved, probes = solve(probes * root), probes / root
-            trace_a = np.vdot(solved, times_a(probes))
-            trace_b = np.vdot(incidence @ solved, slope[:, None] * (incidence @ probes))
-        return solve, np.array([self.frequency @ (self.sizes * kept) - raters * trace_b, trace_a])
-
-    def _by_subject(self, values: Array) -> Array:
-        return sum_by(self.subject, values, len(self.sizes))
-
-    def _by_rater(self, values: Array) -> Array:
-        return sum_by(self.rater, values * self.weight, len(self.loads))
+            trace_a, trace_b = np.vdot(solved, times_a(probes)), np.vdot(solved, design.times(slope, probes))
+        traces = np.array([-raters * trace_b, trace_a])
+        return lambda *vectors: solve(np.array(vectors).T).T, traces
 
 
 def _best_step(score: Array, information: Array, lowest: Array) -> Array:
     """The top of the quadratic model with no step below its lowest: the set of bounds at which none pulls away."""
-    information = information + 1e-9 * np.eye(3)
+    # Near an exact fit, rounding can leave the information with a negative direction.
+    information = information + (1e-9 - 2 * min(np.linalg.eigvalsh(np.nan_to_num(information))[0], 0)) * np.eye(3)
     for bounds in product([False, True], repeat=3):
         bound = np.array(bounds)
         step = np.linalg.solve(np.where(bound[:, None], np.eye(3), information), np.where(bound, lowest, score))

@@ -6,17 +6,19 @@ unweighted means), so equal and unequal replicates take one path.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, Totals, distinct, sum_by
-from pandas_agreement.encoded.numbers import Extent, centred
-from pandas_agreement.encoded.study import Source, Study, in_memory
+from pandas_agreement.encoded.arrays import Array, Totals, fits_table, sum_by
+from pandas_agreement.encoded.numbers import Extent, centring
+from pandas_agreement.encoded.study import Source, Study
 
 SUBJECT, RATER, RESIDUAL, REPEAT = range(4)
+Prepare: TypeAlias = Callable[[Study], Study]
 
 # A difference this small beside its terms is rounding error, and so is a sum of squares this small when squared.
 ROUNDING = 1e-13
@@ -91,9 +93,12 @@ class Anova:
 
     def __init__(self, source: Source) -> None:
         extent = Extent.of(source)
-        self.unit = extent.span
-        self.readings = centred(source, extent, self.unit)
-        self.ratings = self.readings.map(_replicate_means) if source.replicated else self.readings
+        self.source, self.unit = source, extent.span
+        # Each block is centred as it is needed, which spares a copy of all the ratings.
+        self._readings = centring(extent, self.unit)
+
+    def _ratings(self, study: Study) -> Study:
+        return replicate_means(self._readings(study))
 
     @cached_property
     def one_way(self) -> MeanSquares:
@@ -104,8 +109,8 @@ class Anova:
     @cached_property
     def two_way(self) -> MeanSquares:
         n, k, _, within = self._sums
-        key, total = self._rater_totals
-        group = key // self.ratings.n_raters
+        key, total = self._totals[1]
+        group = key // self.source.n_raters
         raters = sum_by(group, total**2, len(n)) / n - sum_by(group, total, len(n)) ** 2 / (n * k)
         raters, df = np.clip(raters, 0, within), (n - 1) * (k - 1)
         residual = Square(_unless_rounding(within - raters, within) / df, df)
@@ -119,75 +124,114 @@ class Anova:
     def why_undefined(self, two_way: bool) -> Array:
         return np.where(self._sums[0] < 2, "at least two subjects are needed", "")
 
-    def influence(self, two_way: bool) -> Array:
-        """(4, subjects): each subject's part in the error of each mean square, given these raters."""
-        study = in_memory(self.ratings, "This calculation")
-        cells, group, squares = study.cells, study.subject_group, self.two_way if two_way else self.one_way
-        terms = np.zeros((4, study.n_subjects))
-        if two_way:
-            offset, leverage = self._rater_offsets(study)
-            study = study.with_values(cells.entry - offset)
-        mean, within = subject_moments(study)
-        if two_way:
-            moved = cells.by_subject(offset * leverage * (study.cells.entry - cells.spread(mean)))
-            terms[RATER] = 2 * (moved - study.mean(moved)[group]) / squares.rater.df[group]
-        between = squares.of(squares.subject_variance)[group]
-        precision = np.nan_to_num(1 / (between + squares.residual.value[group] / cells.sizes), posinf=1)
-        deviation = precision * (mean - (study.sum(precision * mean) / study.sum(precision))[group])
-        terms[SUBJECT] = _ratio_influence(study, deviation**2, precision, squares.subject.value)
-        terms[RESIDUAL] = _ratio_influence(study, within, cells.sizes - 1, squares.residual.value)
-        if self.readings.replicated:
-            spread, df, _ = _replicate_sums(in_memory(self.readings, "This calculation"))
-            terms[REPEAT] = _ratio_influence(study, spread, df, squares.repeat.value)
+    def influence(self, two_way: bool) -> Callable[[Study], Array]:
+        """For any part of the subjects, (4, subjects): each one's part in the error of each mean square."""
+        squares = self.two_way if two_way else self.one_way
+        between = squares.of(squares.subject_variance)
+
+        def own(part: Study) -> _Subjects:
+            readings = self._readings(part)
+            study, group = replicate_means(readings), part.subject_group
+            cells, moved = study.cells, np.zeros(study.n_subjects)
+            if two_way:
+                offset, leverage = self._rater_offsets(study)
+                study = study.with_values(cells.entry - offset)
+            mean, within = subject_moments(study)
+            if two_way:
+                moved = cells.by_subject(offset * leverage * (study.cells.entry - cells.spread(mean)))
+            precision = np.nan_to_num(1 / (between[group] + squares.residual.value[group] / cells.sizes), posinf=1)
+            spread, df = _replicate_sums(readings)[:2] if readings.replicated else np.zeros((2, 1))
+            return _Subjects(mean, precision, moved, within, cells.sizes - 1, spread, df)
+
+        def sums(part: Study) -> Array:
+            mean, precision, *rest = own(part)
+            weighted = precision * mean
+            return np.array(
+                [*map(part.sum, (weighted, precision, *rest, precision**2, precision * weighted, weighted**2))]
+            )
+
+        *totals, second, cross, raw = self.source.total(sums)
+        total = _Subjects(*totals)
+        centre = total.mean / total.precision
+        scatter = _unless_rounding(raw - centre * (2 * cross - centre * second), raw)
+
+        def terms(part: Study) -> Array:
+            each, group = own(part), part.subject_group
+
+            def of_ratio(term: int, above: Array, all_above: Array, below: Array, all_below: Array) -> Array:
+                up, down = (np.where(all_above > 0, squares.value[term] / sum_, 0) for sum_ in (all_above, all_below))
+                return np.asarray(above * up[group] - below * down[group])
+
+            deviation, found = each.precision * (each.mean - centre[group]), np.empty((4, part.n_subjects))
+            found[SUBJECT] = of_ratio(SUBJECT, deviation**2, scatter, each.precision, total.precision)
+            found[RATER] = (each.moved - (total.moved / self._sums[0])[group]) * (2 / squares.rater.df)[group]
+            found[RESIDUAL] = of_ratio(RESIDUAL, each.within, total.within, each.df, total.df)
+            found[REPEAT] = of_ratio(REPEAT, each.spread, total.spread, each.repeats, total.repeats)
+            return found
+
         return terms
 
     def _rater_offsets(self, study: Study) -> tuple[Array, Array | float]:
         """For each cell, its rater's offset, and the rater's weight in the mean square per rating given."""
-        key, total = self._rater_totals
-        return at_raters(study, key, np.nan_to_num(total / study.group_sizes[key // study.n_raters])), 1.0
+        key, total = self._totals[1]
+        return at_raters(study, key, np.nan_to_num(total / self._sums[0][key // study.n_raters])), 1.0
+
+    @cached_property
+    def _totals(self) -> tuple[Array, Totals]:
+        """Sums over subjects, and each rater's sum of ratings."""
+
+        def sums(part: Study) -> tuple[Array, Totals]:
+            readings = self._readings(part)
+            study = replicate_means(readings)
+            sizes, (mean, within) = study.cells.brief_sizes, subject_moments(study)
+            total = sizes * mean
+            repeats = _replicate_sums(readings) if readings.replicated else ()
+            by_subject = np.array([study.group_sizes, *map(study.sum, (sizes, total, total * mean, within, *repeats))])
+            return by_subject, study.sum_by_rater(study.cells.entry)
+
+        return self.source.total(sums, lambda a, b: (a[0] + b[0], a[1].merge(b[1])))
 
     @cached_property
     def _sums(self) -> tuple[Array, Array, Array, Array]:
         """Subjects, ratings a subject, and the sums of squares between and within subjects."""
-
-        def sums(study: Study) -> Array:
-            sizes, (mean, within) = study.cells.sizes, subject_moments(study)
-            total = sizes * mean
-            return np.array([study.group_sizes, *map(study.sum, (sizes, total, total * mean, within))])
-
-        n, n_ratings, total, squares, within = self.ratings.total(sums)
+        n, n_ratings, total, squares, within = self._totals[0][:5]
         floor = ROUNDING * (squares + within)
         between = _unless_rounding(squares - total**2 / n_ratings, squares + floor)
         return n, n_ratings / n, between, _unless_rounding(within, floor)
 
     @cached_property
-    def _rater_totals(self) -> Totals:
-        def sums(study: Study) -> Totals:
-            used, place = distinct(study.cell_group_rater, study.n_groups * study.n_raters)
-            return Totals(used, study.sum_cells(place, study.cells.entry, len(used)))
-
-        return self.ratings.total(sums, Totals.merge)
-
-    @cached_property
     def _repeat(self) -> Square:
-        if not self.readings.replicated:
-            return Square(np.zeros(self.readings.n_groups), np.ones(self.readings.n_groups))
-        spread, df, shares = self.readings.total(lambda study: study.sum(_replicate_sums(study)))
-        n, k, between, within = self._sums
+        if not self.source.replicated:
+            return Square(np.zeros(self.source.n_groups), np.ones(self.source.n_groups))
+        (spread, df, shares), (n, k, between, within) = self._totals[0][5:], self._sums
         spread = _unless_rounding(spread, ROUNDING * (between + within))
         return Square(spread / np.maximum(df, 1), np.maximum(df, 1), np.where(df > 0, shares / (n * k), 1))
+
+
+class _Subjects(NamedTuple):
+    """What each subject brings to the mean squares, given these raters."""
+
+    mean: Array
+    precision: Array
+    moved: Array
+    within: Array
+    df: Array
+    spread: Array
+    repeats: Array
 
 
 def subject_moments(study: Study) -> tuple[Array, Array]:
     """Each subject's mean, and its sum of squares about that."""
     cells = study.cells
-    mean = cells.by_subject(cells.entry) / cells.sizes
+    mean = cells.by_subject(cells.entry) / cells.brief_sizes
     deviation = cells.entry - cells.spread(mean)
     return mean, cells.by_subject(np.square(deviation, out=deviation))
 
 
 def at_raters(study: Study, key: Array, values: Array) -> Array:
     """For each cell, the value under the key of its group and rater, or 0 if that is not among the sorted keys."""
+    if fits_table(space := study.n_groups * study.n_raters, study.cells.n_cells):
+        return sum_by(key, values, space).take(study.cell_group_rater)
     place = key.searchsorted(study.cell_group_rater)
     return np.where(np.append(key, -1)[place] == study.cell_group_rater, np.append(values, 0)[place], 0)
 
@@ -196,13 +240,9 @@ def _unless_rounding(squares: Array, beside: Array) -> Array:
     return np.where(squares <= ROUNDING * beside, 0.0, squares)
 
 
-def _ratio_influence(study: Study, above: Array, below: Array, ratio: Array) -> Array:
-    """The influence on a ratio that is proportional to the sum of `above` over the sum of `below`."""
-    group = study.subject_group
-    return np.nan_to_num(ratio[group] * (above / study.sum(above)[group] - below / study.sum(below)[group]))
-
-
-def _replicate_means(study: Study) -> Study:
+def replicate_means(study: Study) -> Study:
+    if not study.replicated:
+        return study
     cells = study.cells.listed()
     readings, subject = cells.readings()
     means = cells.pick(readings.starts[:-1], subject, study.n_subjects)

@@ -11,10 +11,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, distinct, sum_by
+from pandas_agreement.encoded.arrays import Array, Totals, distinct, narrowest, sum_by
+from pandas_agreement.encoded.sparse import sparse_sums
 from pandas_agreement.encoded.study import Study, in_memory
-from pandas_agreement.statistics.variance.crossed_reml import Design
-from pandas_agreement.statistics.variance.mean_squares import Anova, MeanSquares, Square, at_raters, subject_moments
+from pandas_agreement.statistics.variance import crossed_reml
+from pandas_agreement.statistics.variance.crossed_design import Design
+from pandas_agreement.statistics.variance.mean_squares import (
+    Anova,
+    MeanSquares,
+    Square,
+    at_raters,
+    replicate_means,
+    subject_moments,
+)
+
+
+class _Kinds(NamedTuple):
+    """Subjects with equally many ratings weigh alike, so a few sums stand for all those of one group and size."""
+
+    group: Array
+    size: Array
+    n: Array
+    centre: Array
+    scatter: Array
+    """The sum of squares of their means about `centre`."""
 
 
 class _Panels(NamedTuple):
@@ -22,8 +42,6 @@ class _Panels(NamedTuple):
 
     key: Array
     """Each place's group and rater, sorted."""
-    place: Array
-    """Each rating's place."""
     loads: Array
     n_raters: Array
     n_islands: Array
@@ -36,30 +54,32 @@ class Reml(Anova):
 
     @cached_property
     def study(self) -> Study:
-        return in_memory(self.ratings, "Fitting variance components to ratings with gaps")
+        return in_memory(self.source, "Fitting variance components to ratings with gaps")
 
     @cached_property
     def n_averaged(self) -> Array:
         """The harmonic mean number of ratings, since that gives the mean error variance of a subject's mean."""
-        sizes = self.study.cells.sizes
-        return np.asarray(self.study.sum(1.0 * (sizes > 1)) / self.study.sum((sizes > 1) / sizes))
+        group, size, n, _, _ = self._kinds
+        paired = n * (size > 1)
+        return sum_by(group, paired, self.study.n_groups) / sum_by(group, paired / size, self.study.n_groups)
 
     @cached_property
     def one_way(self) -> MeanSquares:
-        study, (n, k, _, within) = self.study, self._sums
-        between, error = _fit_one_way(study, within)
-        multiple = (n * k - study.sum(study.cells.sizes**2) / (n * k)) / (n - 1)
-        subject = _expected(between, error, n - 1, multiple, study.cells.sizes, study.subject_group, study.weight)
+        kinds, (n, k, _, within) = self._kinds, self._sums
+        between, error = _fit_one_way(kinds, within)
+        multiple = (n * k - sum_by(kinds.group, kinds.n * kinds.size**2, len(n)) / (n * k)) / (n - 1)
+        subject = _expected(between, error, n - 1, multiple, kinds.size, kinds.group, kinds.n)
         return MeanSquares.without_raters(subject, Square(error, n * (k - 1)), self._repeat)
 
     @cached_property
     def two_way(self) -> MeanSquares:
-        study, panels, (n, k, _, _) = self.study, self._panels, self._sums
+        kinds, panels, (n, k, _, _) = self._kinds, self._panels, self._sums
         subjects, raters, error = self._fits[0]
         df, multiple = n - panels.n_islands, (n * k - panels.n_raters) / (n - panels.n_islands)
-        subject = _expected(subjects, error, df, multiple, study.cells.sizes, study.subject_group, study.weight)
+        subject = _expected(subjects, error, df, multiple, kinds.size, kinds.group, kinds.n)
         df, multiple = panels.n_raters - panels.n_islands, (n * k - n) / (panels.n_raters - panels.n_islands)
-        rater = _expected(raters, error, df, multiple, panels.loads, panels.key // study.n_raters, None)
+        group = panels.key // self.study.n_raters
+        rater = _expected(raters, error, df, multiple, panels.loads, group, np.ones(len(group)))
         return MeanSquares(subject, rater, Square(error, self._residual_df), self._repeat)
 
     def why_undefined(self, two_way: bool) -> Array:
@@ -81,46 +101,75 @@ class Reml(Anova):
         return np.asarray((n * (k - 1)).round() - self._panels.n_raters + self._panels.n_islands)
 
     @cached_property
-    def _listed(self) -> Study:
-        return self.study.with_cells(self.study.cells.listed())
+    def _kinds(self) -> _Kinds:
+        study = self.study
+        base = int(study.cells.narrow_sizes.max(initial=0)) + 1
+        keys, sums = [], []
+        for part in map(self._ratings, study.blocks()):
+            mean, size = subject_moments(part)[0], part.cells.narrow_sizes.astype(np.int64)
+            key, place = distinct(part.subject_group * base + size, study.n_groups * base)
+            weight = np.ones(len(mean)) if part.weight is None else part.weight
+            keys.append(key)
+            sums.append(_pooled(place, weight, mean, len(key)))
+        key, place = distinct(np.concatenate(keys), study.n_groups * base)
+        n, centre, scatter = np.concatenate(sums, axis=1)
+        n, centre, between = _pooled(place, n, centre, len(key))
+        return _Kinds(key // base, (key % base).astype(float), n, centre, between + sum_by(place, scatter, len(key)))
 
     @cached_property
     def _panels(self) -> _Panels:
-        from scipy.sparse import coo_array, csgraph  # slow to import
+        from scipy.sparse import csgraph  # slow to import
 
-        study = self._listed
-        key, place = distinct(study.cell_group_rater, study.n_groups * study.n_raters)
-        group, together = key // study.n_raters, np.diff(study.cells.listed().subject) == 0
-        links = coo_array((np.ones(together.sum()), (place[:-1][together], place[1:][together])), (len(key),) * 2)
-        _, first = np.unique(csgraph.connected_components(links, directed=False)[1], return_index=True)
-        n_raters, n_islands = (sum_by(each, None, study.n_groups) for each in (group, group[first]))
-        return _Panels(key, place.astype(np.intp), study.sum_cells(place, None, len(key)), n_raters, n_islands)
+        study = self.study
+        key, loads = study.total(lambda part: replicate_means(part).sum_by_rater(None), Totals.merge)
+        group, island = key // study.n_raters, np.arange(len(key))
+        n_raters = sum_by(group, None, study.n_groups)
+        for part in study.blocks():
+            listed = part.with_cells(part.cells.listed())
+            on, together = (
+                island[key.searchsorted(listed.cell_group_rater)],
+                np.diff(listed.cells.listed().subject) == 0,
+            )
+            links = sparse_sums(np.ones(together.sum()), on[:-1][together], on[1:][together], (len(key), len(key)))
+            island = csgraph.connected_components(links, directed=False)[1][island]
+            n_islands = sum_by(group[np.unique(island, return_index=True)[1]], None, study.n_groups)
+            if n_islands.max(initial=0) <= 1:
+                break
+        return _Panels(key, loads, n_raters, n_islands)
 
     @cached_property
     def _fits(self) -> tuple[Array, Array]:
         """(3, groups) variances of subjects, raters and error; and the offset of each place."""
-        study, panels, (_, _, _, within) = self._listed, self._panels, self._sums
-        cells = study.cells.listed()
+        study, kinds, panels, within = self.study, self._kinds, self._panels, self._sums[3]
         variances, offsets = np.full((3, study.n_groups), np.nan), np.zeros(len(panels.key))
-        cell_group = panels.key[panels.place] // study.n_raters
-        members = np.split(np.argsort(cell_group, kind="stable"), sum_by(cell_group, None, 0).astype(int).cumsum())
+        members = None if study.group is None else _members(study.group, study.n_groups)
         for group in np.flatnonzero(self._residual_df > 0):
             if within[group] == 0:
                 variances[:, group] = self.one_way.of(self.one_way.subject_variance)[group], 0, 0
                 continue
-            subjects, subject = np.unique(cells.subject[members[group]], return_inverse=True)
-            place = panels.place[members[group]]
-            frequency = np.ones(len(subjects)) if study.weight is None else study.weight[subjects]
-            fit = Design(subject, place - place.min(), frequency).fit(cells.entry[members[group]])
-            variances[:, group], offsets[place.min() : place.max() + 1] = fit
+            places = slice(*panels.key.searchsorted([group * study.n_raters, (group + 1) * study.n_raters]))
+            own, raters = slice(*kinds.group.searchsorted([group, group + 1])), panels.key[places] % study.n_raters
+            subjects = study if members is None else study.take(members[group])
+            design = Design(subjects, self._ratings, raters, panels.loads[places], kinds.size[own], kinds.n[own])
+            variances[:, group], offsets[places] = crossed_reml.fit(design)
         return variances, offsets
 
 
+def _members(group: Array, n_groups: int) -> list[Array]:
+    return np.split(group.astype(narrowest(n_groups)).argsort(kind="stable"), np.bincount(group).cumsum())
+
+
+def _pooled(place: Array, weight: Array, values: Array, size: int) -> Array:
+    """(3, places): the weight, the mean, and the sum of squares about it."""
+    n = sum_by(place, weight, size)
+    centre = sum_by(place, weight * values, size) / n
+    return np.array([n, centre, sum_by(place, weight * (values - centre[place]) ** 2, size)])
+
+
 def _expected(
-    variance: Array, error: Array, df: Array, multiple: Array, sizes: Array, group: Array, weight: Array | None
+    variance: Array, error: Array, df: Array, multiple: Array, sizes: Array, group: Array, weight: Array
 ) -> Square:
     """A factor's expected mean square. Levels with unequal numbers of ratings can cost it degrees of freedom."""
-    group, weight = np.broadcast_to(group, sizes.shape), np.ones(len(sizes)) if weight is None else weight
     n_levels, n_ratings = (sum_by(group, each, len(df)) for each in (weight, weight * sizes))
     relative = sizes * (n_levels / n_ratings)[group]
     value = multiple * variance + error
@@ -129,22 +178,14 @@ def _expected(
     return Square(value, np.maximum(df * np.fmin(efficiency, 1), np.minimum(df, 1)), multiple)
 
 
-def _fit_one_way(study: Study, within: Array) -> tuple[Array, Array]:
+def _fit_one_way(kinds: _Kinds, within: Array) -> tuple[Array, Array]:
     """Subject and error variances of all groups at once, by bisection on the logarithm of their ratio."""
-    sizes, (mean, _) = study.cells.sizes, subject_moments(study)
-    base = int(sizes.max(initial=0)) + 1
-    # Subjects with equally many ratings weigh alike, so three sums stand for them all.
-    key, place = distinct(study.subject_group * base + sizes.astype(np.int64), study.n_groups * base)
-    group, size = np.divmod(key, base)
-    weight = np.ones(len(mean)) if study.weight is None else study.weight
-    count = sum_by(place, weight, len(key))
-    centre = sum_by(place, weight * mean, len(key)) / count
-    scatter = sum_by(place, weight * (mean - centre[place]) ** 2, len(key))
+    group, size, count, centre, scatter = kinds
 
     def total(values: Array) -> Array:
-        return sum_by(group, values, study.n_groups)
+        return sum_by(group, values, len(within))
 
-    df, log_ratio = total(count * size) - 1, np.zeros(study.n_groups)
+    df, log_ratio = total(count * size) - 1, np.zeros(len(within))
     for step in 32 * 0.5 ** np.arange(50):
         ratio = np.exp(log_ratio)
         precision = 1 / (ratio[group] + 1 / size)
@@ -153,5 +194,5 @@ def _fit_one_way(study: Study, within: Array) -> tuple[Array, Array]:
         error = (within + total(precision * squares)) / df
         rising = total(precision**2 * squares) > error * (information - total(count * precision**2) / information)
         log_ratio += np.where(rising, step, -step)
-    error = np.where(study.group_sizes > 1, error, np.nan)
+    error = np.where(total(count) > 1, error, np.nan)
     return np.where(ratio > 1e-14, ratio, 0) * error, np.where(within > 0, error, 0 * error)

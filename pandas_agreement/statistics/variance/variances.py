@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from pandas_agreement.encoded.arrays import Array
-from pandas_agreement.encoded.study import Source
+from pandas_agreement.encoded.study import Source, Study
 from pandas_agreement.inference.estimator import Estimator, Limits, Sampling
 from pandas_agreement.inference.robust import variance_factor
 from pandas_agreement.statistics.variance.mean_squares import RATER, RESIDUAL, Anova, MeanSquares
@@ -49,9 +49,17 @@ class FromMeanSquares(Estimator):
     def _limits(self, method: str, df: Array, tail: Array) -> Limits: ...
 
     def _influence(self) -> Array:
-        terms = {two_way: self.analysis.influence(two_way) for two_way in set(self.two_way)}
-        gradient, group = self._gradient(), self.study.subject_group
-        return np.array([(gradient[:, row, group] * terms[way]).sum(0) for row, way in enumerate(self.two_way)])
+        return self.study.each(self._influence_of_part, len(self.names))
+
+    @cached_property
+    def _influence_of_part(self) -> Callable[[Study], Array]:
+        of_squares, gradient = {way: self.analysis.influence(way) for way in set(self.two_way)}, self._gradient()
+
+        def influence(part: Study) -> Array:
+            terms, group = {way: of_part(part) for way, of_part in of_squares.items()}, part.subject_group
+            return np.array([(gradient[:, row, group] * terms[way]).sum(0) for row, way in enumerate(self.two_way)])
+
+        return influence
 
     def std_error(self) -> Array:
         """For normal ratings of new subjects by the same raters, which is what the bootstrap and clusters vary too."""
@@ -65,7 +73,7 @@ class FromMeanSquares(Estimator):
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":
             return super().interval(method, sampling)
-        effect = variance_factor(self, method, sampling)
+        effect = variance_factor(self, method, sampling, self._influence_of_part if method == "robust" else None)
         return self._limits(method, self.effective_df(effect), scipy.special.ndtr(-sampling.critical()))
 
     def effective_df(self, design_effect: Array | float) -> Array:
