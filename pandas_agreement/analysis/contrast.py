@@ -14,7 +14,7 @@ from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.panels import panels_as_groups
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.errors import AgreementError, unknown
-from pandas_agreement.inference.clusters import Clusters, is_clustered
+from pandas_agreement.inference.clusters import Clusters
 from pandas_agreement.inference.difference import infer_difference
 from pandas_agreement.inference.options import Options
 from pandas_agreement.limits import RATER_PAIRS
@@ -41,7 +41,7 @@ class Contrast:
         with np.errstate(all="ignore"):
             for part, make in recorded.estimated:
                 study, (compared, sides) = in_memory(part.source, "compare"), self._match(part)
-                units = Clusters.across_groups(study, None if is_clustered(study) else self.shared(part.variable))
+                units = Clusters.across_groups(study, None if study.is_clustered else self.shared(part.variable))
                 results.append((compared, infer_difference(make, study, sides, units, part.suited(options))))
         return result_frame(replace(self.dataset, groups=self.labels), results)
 

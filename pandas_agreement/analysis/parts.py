@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.encoded.batches import group_batches
 from pandas_agreement.encoded.census import Census, rated_at_least, subject_counts
 from pandas_agreement.encoded.pairs import all_pairs, one_pair
 from pandas_agreement.encoded.study import ANONYMOUS_RATERS, Source, Study
@@ -35,7 +36,8 @@ def report(dataset: Dataset, parts: Iterable[Part], make: Make, given: Mapping[s
         if isinstance(dataset, Recorded):
             parts = list(parts)
             dataset.estimated.extend((part, make) for part in parts)
-        return result_frame(dataset, [(part, infer(make, part.source, part.suited(options))) for part in parts])
+        batches = (part.of_groups(*batch) for part in parts for batch in group_batches(part.source))
+        return result_frame(dataset, ((part, infer(make, part.source, part.suited(options))) for part in batches))
 
 
 def subject_parts(dataset: Dataset, prepare: Prepare | None = None, least: int = 2) -> Iterator[Part]:
@@ -61,13 +63,15 @@ def pair_parts_of(
 ) -> Iterator[Part]:
     """The same for a method that has recoded each variable's ratings."""
     named, names = named_pair(dataset, a, b), dataset.raters.array
-    for variable, source in enumerate(ratings):
-        n_all = subject_counts(source)
-        for pairs in [one_pair(source, *named, keep_replicates)] if named else all_pairs(source, keep_replicates):
-            n = subject_counts(pairs.source)
-            keys = {"rater_a": picked(names, pairs.first), "rater_b": picked(names, pairs.second)}
-            n_raters, n_dropped = np.full(len(n), 2), n_all[pairs.group] - n
-            yield Part(pairs.source, variable, pairs.group, n, n_raters, n_dropped, keys, keep_empty=bool(named))
+    for variable, whole in enumerate(ratings):
+        # A comparison needs its groups in one part.
+        for run, source in [(slice(None), whole)] if named or isinstance(dataset, Recorded) else group_batches(whole):
+            n_all = subject_counts(source)
+            for pairs in [one_pair(source, *named, keep_replicates)] if named else all_pairs(source, keep_replicates):
+                n, group = subject_counts(pairs.source), pairs.group + (run.start or 0)
+                keys = {"rater_a": picked(names, pairs.first), "rater_b": picked(names, pairs.second)}
+                n_raters, n_dropped = np.full(len(n), 2), n_all[pairs.group] - n
+                yield Part(pairs.source, variable, group, n, n_raters, n_dropped, keys, keep_empty=bool(named))
 
 
 def sources(dataset: Dataset) -> list[Source]:

@@ -6,11 +6,16 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
+from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Study
 
 
 def coincidences(study: Study) -> Array:
     """(groups × categories) × categories: ordered pairs of different raters' ratings, each worth 1 / (m - 1)."""
+    return np.asarray(sum(_coincidences(part) for _, part in study.parts(study.n_groups * study.scale.size**2 // 4)))
+
+
+def _coincidences(study: Study) -> Array:
     size, cells = study.scale.size, study.cells.listed()
     worth = (cells.sizes > 1) / np.maximum(cells.sizes - 1, 1) * (1 if study.weight is None else study.weight)
     row = np.broadcast_to(cells.spread(study.subject_group), cells.entry.shape) * np.int64(size) + cells.entry
@@ -27,9 +32,7 @@ def coincidences(study: Study) -> Array:
 
 def _products(cells: Sparse, row: Array, worth: Array, shape: tuple[int, int]) -> Array:
     """The sum over subjects of the outer product of their category counts."""
-    from scipy.sparse import csr_array
-
     count = np.ones(cells.n_cells) if cells.count is None else cells.count
-    left = csr_array((count * worth, (row, cells.subject)), (shape[0], cells.n_subjects))
-    right = csr_array((count, (cells.subject, cells.entry)), (cells.n_subjects, shape[1]))
+    left = sparse_rows(count * worth, row, cells.starts, shape[0]).T
+    right = sparse_rows(count, cells.entry, cells.starts, shape[1])
     return np.asarray((left @ right).toarray())

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
 
 import numpy as np
 
@@ -40,8 +38,7 @@ def condense(study: Study) -> Study:
     could_differ = base ** len(digits) * study.n_groups > max(study.n_subjects, BLOCK)
     if could_differ and _rarely_repeat(digits if study.group is None else digits[:, study.group == study.group[0]]):
         return study
-    places = [(row, base) for row in digits] + ([] if study.group is None else [(study.group, study.n_groups)])
-    keyed = _pattern_key(places, study.n_subjects)
+    keyed = _pattern_key(digits, base, study)
     return study if keyed is None else _merge(study, *keyed)
 
 
@@ -99,9 +96,11 @@ def _rarely_repeat(digits: Array) -> bool:
     return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < digits.shape[1] else 0.7))
 
 
-def _pattern_key(places: Sequence[tuple[Array, int]], n_subjects: int) -> tuple[Array, int] | None:
-    """Read each subject's (digit, base) places as one number. None if the patterns are too many to be worth it."""
-    sortable = prod(base for _, base in places) << n_subjects.bit_length() < 1 << 62
+def _pattern_key(digits: Array, digit_base: int, study: Study) -> tuple[Array, int] | None:
+    """Read each subject's group and digits as one number. None if the patterns are too many to be worth it."""
+    n_subjects, places = study.n_subjects, [(row, digit_base) for row in digits]
+    places += [] if study.group is None else [(study.group, study.n_groups)]
+    sortable = digit_base ** len(digits) * study.n_groups << n_subjects.bit_length() < 1 << 62
     most = np.inf if sortable else max(n_subjects, BLOCK)
     key, space = np.zeros(n_subjects, np.int8), 1
     for digit, base in places:
@@ -110,10 +109,14 @@ def _pattern_key(places: Sequence[tuple[Array, int]], n_subjects: int) -> tuple[
             space = len(used)
             if space * base > 2 * most or space > n_subjects // 4:
                 return None
+        key = key.astype(narrowest(space * base), copy=False)
+        if digit is study.group:
+            # As the highest place, it leaves each group's patterns side by side.
+            key += np.multiply(digit, space, dtype=key.dtype, casting="unsafe")
+        else:
+            key *= base
+            np.add(key, digit, out=key, casting="unsafe")
         space *= base
-        key = key.astype(narrowest(space), copy=False)
-        key *= base
-        np.add(key, digit, out=key, casting="unsafe")
     return key, space
 
 

@@ -89,12 +89,24 @@ class Study:
     def n_subjects(self) -> int:
         return self.cells.n_subjects
 
+    @property
+    def is_clustered(self) -> bool:
+        return self.cluster is not None or (self.origin is not None and self.origin.study.is_clustered)
+
     @cached_property
     def group_sizes(self) -> Array:
         """The weighted number of subjects in each group."""
         if self.group is None:
             return np.array([self.n_subjects if self.weight is None else self.weight.sum()], float)
         return sum_by(self.group, self.weight, self.n_groups)
+
+    @cached_property
+    def group_starts(self) -> Array | None:
+        """Where each group begins and the last one ends, if the subjects are in the order of their groups."""
+        group = self.group
+        if group is None or (group[1:] < group[:-1]).any():
+            return None
+        return group.searchsorted(np.arange(self.n_groups + 1))
 
     @property
     def subject_group(self) -> Array:
@@ -118,6 +130,10 @@ class Study:
             total = per_subject.sum(-1, float) if self.weight is None else per_subject @ self.weight
             return np.asarray(total)[..., None]
         weighted = per_subject if self.weight is None else per_subject * self.weight
+        if self.n_subjects > 8 * self.n_groups and (starts := self.group_starts) is not None:
+            sums, filled = np.zeros((*weighted.shape[:-1], self.n_groups)), starts[:-1] < starts[1:]
+            sums[..., filled] = np.add.reduceat(weighted, starts[:-1][filled], -1, float)
+            return sums
         rows = weighted.reshape(int(np.prod(weighted.shape[:-1])), self.n_subjects)
         sums = np.array([sum_by(self.group, row, self.n_groups) for row in rows])
         return sums.reshape(*weighted.shape[:-1], self.n_groups)

@@ -46,7 +46,7 @@ class Clusters:
 
     @classmethod
     def of(cls, source: Source) -> Clusters | None:
-        if not isinstance(source, Study) or not is_clustered(source):
+        if not isinstance(source, Study) or not source.is_clustered:
             return None
         return cls(source, *_trace(source))
 
@@ -106,10 +106,6 @@ class Clusters:
         if 8 * len(first) > len(place):
             return Units(members, group, weight)
         return Units(members[first], group[first], sum_by(place, weight, len(first)))
-
-
-def is_clustered(study: Study) -> bool:
-    return study.cluster is not None or (study.origin is not None and is_clustered(study.origin.study))
 
 
 def sampling(estimator: Estimator, clusters: Clusters | None, confidence: float) -> Sampling:

@@ -41,6 +41,13 @@ class Part:
     stands_in: bool = False
     """Whether gaps sent the ratings to another coefficient than the one asked for."""
 
+    def of_groups(self, run: slice, source: Source) -> Part:
+        """The part for a run of its groups, which `source` holds."""
+        if source is self.source:
+            return self
+        labels = {name: getattr(self, name)[run] for name in ("group", "n_subjects", "n_raters", "n_dropped")}
+        return replace(self, source=source, keys={name: each[run] for name, each in self.keys.items()}, **labels)
+
     def suited(self, options: Options) -> Options:
         """A coefficient that stands in for another does not have that one's own intervals."""
         return replace(options, ci="auto") if self.stands_in and options.ci not in SHARED_INTERVALS else options

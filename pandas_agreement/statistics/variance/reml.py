@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, Totals, distinct, narrowest, sum_by
+from pandas_agreement.encoded.arrays import Array, Totals, distinct, sum_by
+from pandas_agreement.encoded.batches import by_group
 from pandas_agreement.encoded.sparse import sparse_sums
 from pandas_agreement.encoded.study import Study, in_memory
 from pandas_agreement.statistics.variance import crossed_reml
@@ -142,21 +143,17 @@ class Reml(Anova):
         """(3, groups) variances of subjects, raters and error; and the offset of each place."""
         study, kinds, panels, within = self.study, self._kinds, self._panels, self._sums[3]
         variances, offsets = np.full((3, study.n_groups), np.nan), np.zeros(len(panels.key))
-        members = None if study.group is None else _members(study.group, study.n_groups)
+        members = by_group(study)[1]
         for group in np.flatnonzero(self._residual_df > 0):
             if within[group] == 0:
                 variances[:, group] = self.one_way.of(self.one_way.subject_variance)[group], 0, 0
                 continue
             places = slice(*panels.key.searchsorted([group * study.n_raters, (group + 1) * study.n_raters]))
             own, raters = slice(*kinds.group.searchsorted([group, group + 1])), panels.key[places] % study.n_raters
-            subjects = study if members is None else study.take(members[group])
+            subjects = members(group, group + 1)
             design = Design(subjects, self._ratings, raters, panels.loads[places], kinds.size[own], kinds.n[own])
             variances[:, group], offsets[places] = crossed_reml.fit(design)
         return variances, offsets
-
-
-def _members(group: Array, n_groups: int) -> list[Array]:
-    return np.split(group.astype(narrowest(n_groups)).argsort(kind="stable"), np.bincount(group).cumsum())
 
 
 def _pooled(place: Array, weight: Array, values: Array, size: int) -> Array:

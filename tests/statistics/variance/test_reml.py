@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize
 
-from pandas_agreement.statistics.variance import crossed_reml
+from pandas_agreement.statistics.variance import crossed_design, crossed_reml
 
 
 def simulated(n, k, kept, seed=0, spreads=(1.5, 0.8, 1)):
@@ -63,3 +63,20 @@ def test_ratings_without_error(shift, perfect):
 def test_f_test_keeps_its_size_with_gaps():
     runs = pd.concat([simulated(20, 4, 0.7, seed, (0, 1, 1)).assign(run=seed) for seed in range(400)])
     assert 0.02 < (runs.agree(by="run").icc("C,1", missing="available").p_value < 0.05).mean() < 0.08
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("spreads", [(0, 1, 0), (0, 30, 1e-6), (1, 30, 1e-6), (30, 0.1, 0)])
+def test_a_nearly_exact_fit_settles_on_the_variances_of_the_effects(seed, spreads):
+    df = simulated(40, 4, 0.7, seed, spreads)
+    effects = np.hstack([pd.get_dummies(df[key]) for key in ("subject", "rater")]).astype(float)
+    fitted = np.linalg.lstsq(effects, df.rating, rcond=None)[0]
+    expected = [fitted[:-4].var(ddof=1), fitted[-4:].var(ddof=1), 0]
+    assert_allclose(df.agree.variance_components().estimate, expected, rtol=5e-3, atol=1e-8)
+
+
+def test_listing_the_subjects_equals_adding_up_their_products(monkeypatch):
+    ratings = simulated(600, 150, 0.03).agree()
+    tabulated = ratings.variance_components()
+    monkeypatch.setattr(crossed_design, "BLOCK", 0)
+    assert_allclose(ratings.variance_components().estimate, tabulated.estimate, rtol=1e-9)
