@@ -12,7 +12,7 @@ import pandas as pd
 
 import pandas_agreement  # noqa: F401
 from benchmarks import frames, peers
-from benchmarks.measure import peak_memory, timed
+from benchmarks.measure import peak_memory, timed_in_turn
 
 
 def nominal_alpha(df):
@@ -79,10 +79,7 @@ def jobs(scale, m, categories):
 
 def race(name, target, make, ours, peer):
     df = make()
-    (our_time, result), (peer_time, number) = (
-        timed(lambda: ours(df), 15, budget=4),
-        timed(lambda: peer(df), 15, budget=4),
-    )
+    (our_time, result), (peer_time, number) = timed_in_turn([lambda: ours(df), lambda: peer(df)])
     np.testing.assert_allclose(result.estimate, number, rtol=0, atol=1e-9, err_msg=name)
     assert (result.ci_low < result.ci_high).all()
     peak = peak_memory(lambda: ours(df))

@@ -37,6 +37,12 @@ def gather(values: Array, places: Array) -> Array:
     return found
 
 
+def divided(key: Array, base: Any) -> tuple[Array, Array]:
+    """`divmod` by one number, several times faster than NumPy's own."""
+    quotient = key // base
+    return quotient, key - quotient * base
+
+
 def fits_table(space: int, n_keys: int) -> bool:
     """Whether a table with a slot for every possible key is cheaper than sorting the keys."""
     return space <= 4 * n_keys + 4096
@@ -44,11 +50,17 @@ def fits_table(space: int, n_keys: int) -> bool:
 
 def sum_by(key: Array, values: Array | None, space: int) -> Array:
     """Add up `values` (or count) for each key from 0 to `space`, as floats."""
-    if len(key) <= 4 * BLOCK or not 0 < space <= BLOCK:
+    if values is None and key.dtype == np.int8 and len(key) > BLOCK // 2 and 0 < space <= 32:
+        # Read two at a time, bytes take half as long to count.
+        even = len(key) & -2
+        pairs = sum_by(np.ascontiguousarray(key[:even]).view(np.int16), None, 256 * space).reshape(space, 256)
+        return np.asarray(pairs.sum(1) + pairs.sum(0)[:space] + np.bincount(key[even:], None, space))
+    step = max(2 * BLOCK, space)
+    if len(key) <= 2 * step or not space or (key.dtype == np.intp and space > BLOCK):
         return np.bincount(key, values, space).astype(float, copy=False)
     # Counting widens the keys and reads them twice, which is cheap while they are in cache.
     sums = np.zeros(space)
-    for run in runs(len(key), 2 * BLOCK):
+    for run in runs(len(key), step):
         sums += np.bincount(key[run], None if values is None else values[run], space)
     return sums
 
@@ -74,6 +86,8 @@ class Totals(NamedTuple):
 
     def merge(self, *others: Totals) -> Totals:
         key, value = map(np.concatenate, zip(self, *others, strict=True))
+        if (key[1:] > key[:-1]).all():
+            return Totals(key, value)
         return totals(key, value, int(key.max(initial=0)) + 1)
 
     def finder(self) -> Callable[[Array], Array]:
@@ -88,15 +102,26 @@ class Totals(NamedTuple):
 
 def totals(key: Array, values: Array | None, space: int) -> Totals:
     """The sum of the `values` (or the count) for each distinct key below `space`."""
-    if fits_table(space, key.size):
-        sums = sum_by(key, values, space)
-        present = (sums != 0).nonzero()[0]
-        return Totals(present, sums[present])
+    return (totals_by_counting if fits_table(space, key.size) else totals_by_sorting)(key, values, space)
+
+
+def totals_by_counting(key: Array, values: Array | None, space: int) -> Totals:
+    sums = sum_by(key, values, space)
+    present = (sums != 0).nonzero()[0]
+    return Totals(present, sums[present])
+
+
+def totals_by_sorting(key: Array, values: Array | None, space: int) -> Totals:
     if values is None:
-        present, counts = np.unique(key, return_counts=True)
-        return Totals(present, counts.astype(float))
-    present, place = distinct(key, space)
-    return Totals(present, sum_by(place, values, len(present)))
+        ordered = key.astype(index_type(space))
+        ordered.sort()
+    else:
+        ordered, order = sort_along(key, int(space).bit_length(), np.arange(len(key), dtype=index_type(len(key))))
+    first = run_starts(ordered).nonzero()[0]
+    sums = (
+        np.diff(first, append=len(key)) if values is None else np.add.reduceat(gather(values, order), first, 0, float)
+    )
+    return Totals(ordered[first].astype(np.int64, copy=False), sums.astype(float, copy=False))
 
 
 def ranges(start: Array, length: Array) -> Array:
@@ -117,10 +142,10 @@ def sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:
     if key_bits + load_bits > 63:
         order = np.argsort(key, kind="stable")
         return key[order], load[order]
-    packed = np.left_shift(key, load_bits, dtype=np.int64)
-    packed |= load
+    packed = np.left_shift(key, load_bits, dtype=index_type((1 << key_bits + load_bits) - 1), casting="unsafe")
+    np.bitwise_or(packed, load, out=packed, casting="unsafe")
     packed.sort()
     carried = packed.astype(load.dtype)
     carried &= (1 << load_bits) - 1
     packed >>= load_bits
-    return packed, carried
+    return packed.astype(np.int64, copy=False), carried

@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, narrowest, ranges, sum_by
+from pandas_agreement.encoded.arrays import Array, narrowest, ranges, run_starts, sum_by
 
 Between: TypeAlias = Callable[[Array, Array], Array]
 
@@ -70,8 +70,11 @@ class Cells(ABC):
     @cached_property
     def brief_sizes(self) -> Array:
         """`sizes`, or one number that broadcasts if they are all equal."""
-        sizes = self.sizes
-        return sizes[:1] if sizes.strides == (0,) or (sizes == sizes[:1]).all() else sizes
+        return self._brief_sizes()
+
+    def _brief_sizes(self) -> Array:
+        sizes = self.narrow_sizes
+        return sizes[:1].astype(float) if (sizes == sizes[:1]).all() else self.sizes
 
     @abstractmethod
     def _sizes(self) -> Array: ...
@@ -90,14 +93,16 @@ class Dense(Cells):
     @classmethod
     def grid(cls, entry: Array) -> Dense:
         """From raters × subjects, with -1 among codes or NaN among numbers for a gap. Takes over the array."""
-        rated = entry == entry if entry.dtype.kind == "f" else entry >= 0
-        rater = np.arange(len(entry))[:, None]
-        if rated.all():
+        rater, measured, least = np.arange(len(entry))[:, None], entry.dtype.kind == "f", entry.min(initial=0)
+        if least == least if measured else least >= 0:
             return cls(entry, None, rater, entry.shape[1])
-        if entry.dtype.kind == "f":
-            entry[~rated] = 0
+        rated = entry == entry if measured else entry >= 0
+        if measured:
+            # Clearing the bits does not branch, as assigning under a mask would.
+            bits = entry.view(f"i{entry.itemsize}")
+            bits *= rated
         else:
-            entry *= rated
+            entry *= rated.view(np.int8)
         return cls(entry, rated, rater, entry.shape[1])
 
     @classmethod
@@ -113,12 +118,17 @@ class Dense(Cells):
     def n_cells(self) -> int:
         return len(self.entry) * self.n_subjects
 
+    def _brief_sizes(self) -> Array:
+        if self.count is None and self.n_subjects:
+            return np.array([len(self.entry)], float)
+        return super()._brief_sizes()
+
     def _sizes(self) -> Array:
         if self.count is None:
             return np.broadcast_to(float(len(self.entry)), self.n_subjects)
         if self.count.dtype == bool:
             return np.asarray(self.count.view(np.int8).sum(0, narrowest(len(self.count))))
-        return np.asarray(self.count.sum(0, float))
+        return np.asarray(self.count.sum(0, np.int32 if self.count.dtype == np.int8 else float))
 
     def spread(self, per_subject: Array) -> Array:
         return per_subject
@@ -186,6 +196,11 @@ class Sparse(Cells):
     @cached_property
     def starts(self) -> Array:
         """Where each subject's cells begin, and where the last ones end."""
+        if (
+            self.n_cells >= 4 * self.n_subjects
+            and len(first := run_starts(self.subject).nonzero()[0]) == self.n_subjects
+        ):
+            return np.append(first, self.n_cells)
         return np.concatenate([[0], np.bincount(self.subject, minlength=self.n_subjects).cumsum()])
 
     def _sizes(self) -> Array:

@@ -26,7 +26,12 @@ class Census(NamedTuple):
     @classmethod
     def of(cls, source: Source, least: int = 0) -> Census:
         """Of the subjects with at least so many ratings."""
-        n_subjects, n_ratings, most, raters = source.total(lambda study: _count(_at_least(study, least)), _merge)
+        if isinstance(source, Study) and not least and (source.group is None or source.cells.count is None):
+            # These take a few reductions of narrow arrays, which blocks would only slow.
+            counts = _count(source)
+        else:
+            counts = source.total(lambda part: _count(_at_least(part, least)), _merge)
+        n_subjects, n_ratings, most, raters = counts
         n_raters = sum_by(raters.key // source.n_raters, None, source.n_groups) if source.n_raters else most
         return cls(n_subjects, n_ratings, most, n_raters)
 
@@ -38,7 +43,7 @@ class Census(NamedTuple):
 
 
 def subject_counts(source: Source) -> Array:
-    return source.total(lambda study: study.group_sizes)
+    return source.group_sizes if isinstance(source, Study) else source.total(lambda study: study.group_sizes)
 
 
 def rated_at_least(source: Source, times: Array | int) -> Source:
@@ -48,16 +53,18 @@ def rated_at_least(source: Source, times: Array | int) -> Source:
 
 def _at_least(study: Study, times: Array | int) -> Study:
     if isinstance(times, int):
-        return study.keep(study.cells.narrow_sizes >= times) if times else study
+        complete = isinstance(study.cells, Dense) and study.cells.count is None and study.n_raters >= times
+        return study if complete or not times else study.keep(study.cells.narrow_sizes >= times)
     return study.keep(study.cells.narrow_sizes >= times[study.subject_group])
 
 
 def _count(study: Study) -> _Counts:
-    sizes, most = study.cells.brief_sizes, np.zeros(study.n_groups)
+    sizes, most = study.cells.narrow_sizes, np.zeros(study.n_groups)
+    sizes = sizes[:1] if sizes.strides == (0,) or (sizes == sizes[:1]).all() else sizes
     if study.group is None or len(sizes) == 1:
         most[study.group_sizes > 0] = sizes.max(initial=0)
     else:
-        np.maximum.at(most, study.group, sizes)
+        np.maximum.at(most, study.group, sizes.astype(float))
     return study.group_sizes, study.sum(sizes), most, _raters_present(study)
 
 
@@ -65,7 +72,7 @@ def _raters_present(study: Study) -> Totals:
     """Keyed by group and rater. The values say only that there are ratings."""
     cells = study.cells
     if isinstance(cells, Dense) and cells.count is not None and cells.rater is not None and study.group is None:
-        return Totals(present := cells.count.any(1).nonzero()[0], np.ones(len(present)))
+        return Totals(present := np.flatnonzero(cells.count.any(1)), np.ones(len(present)))
     return study.sum_by_rater(None)
 
 

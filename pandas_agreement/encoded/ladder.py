@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,10 +22,12 @@ class Ladder:
 
     source: Source
     """The same subjects, in the form that the methods take parts of."""
+    _starts: Array | None = None
+    """Where ties begin, if each sorted rating counts once. Its place then tells its rank, without a table."""
 
     def __init__(self, source: Source, by_rater: bool = False) -> None:
         self.by_rater, self.n_sets = by_rater, source.n_groups * (source.n_raters if by_rater else 1)
-        size, self._one_each = source.scale.size, False
+        size = source.scale.size
         if isinstance(source, Study) and not (size and fits_table(self.n_sets * size, source.cells.n_cells)):
             self._sort(source)
         else:
@@ -46,7 +48,9 @@ class Ladder:
         for run, both in by_runs(found.starts, lambda first, end: (first + end - 1).astype(places.dtype)):
             places[found.order[run].astype(np.intp)] = both
         self.source = study.with_cells(replace(cells, entry=places.reshape(shape)), scale=Scale(None, None, None))
-        self._edges, self._one_each = found.edges, study.weight is None and (gaps or cells.count is None)
+        self._edges = found.edges
+        if study.weight is None and (gaps or cells.count is None):
+            self._starts = found.starts
 
     def sets(self, study: Study) -> Array:
         return study.cell_group_rater if self.by_rater else study.cell_group
@@ -54,19 +58,45 @@ class Ladder:
     def steps(self, study: Study) -> Array:
         entry = study.cells.entry
         if study.scale.is_coded:
-            return np.asarray(self.sets(study) * study.scale.size + entry)
+            return entry if self.n_sets == 1 else np.asarray(self.sets(study) * np.intp(study.scale.size) + entry)
         return np.right_shift(entry, 1, dtype=np.intp)
 
     def standing(self, study: Study) -> Array:
         """For each rating, how many of its set are lower less how many are higher: twice its centred midrank."""
-        if self._one_each:
+        if self._starts is not None:
             return np.asarray(study.cells.entry - self._middles[self.sets(study)])
-        return np.asarray(self._counted[0].take(self.steps(study)))
+        return np.asarray(self._standings.take(self.steps(study)))
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
         """The weighted number of ratings in each set. On partitions it takes a pass, so ask before `standing`."""
-        return np.diff(self._edges)[: self.n_sets].astype(float) if self._one_each else self._counted[1]
+        if self._starts is not None:
+            return np.diff(self._edges)[: self.n_sets].astype(float)
+        return self._by_set(slice(0, len(self._counts)), self._counts)
+
+    def rank_squares(self) -> Array:
+        """Each set's sum of squared centred midranks: Σ t (n² − t²) / 12, over its ties of size t."""
+        squares = np.zeros(self.n_sets)
+        for run, room in self._room():
+            squares += self._by_set(run, room if self._starts is not None else room * self._counts[run])
+        return squares / 12
+
+    def add_slopes(self, per_step: Array, multiple: Array) -> None:
+        """Add to each step 4 times what one more rating there adds to `rank_squares`, times its set's multiple."""
+        for run, room in self._room():
+            room *= self._spread(multiple, run)
+            per_step[run] += room
+
+    def _room(self) -> Iterator[tuple[slice, Array]]:
+        """n² − t², for a step with t ratings in a set of n."""
+        ties: Iterable[tuple[slice, Array]]
+        if self._starts is None:
+            ties = ((run, self._counts[run]) for run in runs(len(self._counts)))
+        else:
+            ties = by_runs(self._starts[: self._edges[self.n_sets]], lambda first, end: end - first)
+        for run, t in ties:
+            n = self._spread(self.sizes, run)
+            yield run, (n - t) * (n + t)
 
     def by_step(self, per_cell: Callable[[Study], Array | None]) -> Array:
         """For each step, the weighted sum of a value of its ratings, or else their number."""
@@ -88,28 +118,45 @@ class Ladder:
         ends = np.where(edges > 0, running[edges - 1], 0)
         middles = ends[:-1] + ends[1:]
         for run in runs(len(running)):
-            part, first, stop = running[run], edges.searchsorted(run.start, "right") - 1, edges.searchsorted(run.stop)
+            part = running[run]
             below, before = np.append(before, part[:-1]), part[-1]
             part += below
-            lengths = np.diff(edges[first : stop + 1].clip(run.start, run.stop))
-            part -= middles[first] if len(lengths) == 1 else middles[first:stop].repeat(lengths)
+            part -= self._spread(middles, run)
         return running
+
+    def _spread(self, per_set: Array, run: slice) -> Array:
+        """Give each of these steps its set's value. One value may stand for all."""
+        if len(self._edges) == 2:
+            return per_set
+        first, stop = self._edges.searchsorted(run.start, "right") - 1, self._edges.searchsorted(run.stop)
+        # Gaps that were sorted form a last set, which may have no value.
+        values = per_set.take(np.arange(first, stop), mode="clip")
+        return (
+            values
+            if len(values) == 1
+            else values.repeat(np.diff(self._edges[first : stop + 1].clip(run.start, run.stop)))
+        )
+
+    def _by_set(self, run: slice, per_step: Array) -> Array:
+        edges, sums = self._edges.clip(run.start, run.stop) - run.start, np.zeros(len(self._edges) - 1)
+        filled = edges[:-1] < edges[1:]
+        sums[filled] = np.add.reduceat(per_step, edges[:-1][filled])
+        return sums[: self.n_sets]
 
     @cached_property
     def _middles(self) -> Array:
         return np.asarray(self._edges[:-1] + self._edges[1:] - 1, index_type(2 * self._edges[-1]))
 
     @cached_property
-    def _counted(self) -> tuple[Array, Array]:
-        """Each step's standing, and each set's size."""
-        counts, lengths = self.by_step(lambda study: None), np.diff(self._edges)
-        sizes, filled = np.zeros(len(lengths)), lengths > 0
-        sizes[filled] = np.add.reduceat(counts, self._edges[:-1][filled])
+    def _counts(self) -> Array:
+        return self.by_step(lambda study: None)
+
+    @cached_property
+    def _standings(self) -> Array:
+        standings = self.balance(self._counts.copy())
         # Fractional weights would leave a constant set with ranks of rounding noise.
-        varied = counts < sizes.repeat(lengths)
-        standing = self.balance(counts)
-        standing *= varied
-        return standing, sizes[: self.n_sets]
+        standings *= self._counts < self._spread(self.sizes, slice(0, len(standings)))
+        return standings
 
 
 def ranked(source: Source) -> Source:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, Totals, distinct, totals
+from pandas_agreement.encoded.arrays import Array, Totals, distinct, divided, narrowest, totals
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.patterns import condense
 from pandas_agreement.encoded.study import Link, Origin, Source, Study, in_memory
@@ -38,9 +38,13 @@ class PairTables(RaterPairs):
 
     table: Totals
 
+    @cached_property
+    def _find(self) -> Callable[[Array], Array]:
+        return self.table.finder()
+
     def links(self, study: Study) -> Iterator[Link]:
         """From any part of the subjects that were counted, to the cells that their pairs of ratings fell in."""
-        return _links(self.table, study)
+        return _links(self._find, study)
 
 
 def one_pair(source: Source, first: int, second: int, keep_replicates: bool = False) -> RaterPairs:
@@ -80,7 +84,7 @@ def all_pairs(source: Source, keep_replicates: bool = False) -> Iterator[RaterPa
     else:
         DENSE_TABLE.check(2 * n_rating_pairs, _ALL_PAIRS, _FEWER_PAIRS)
         pairs, rater_key = _listed_pairs(in_memory(source, "Comparing all pairs of raters on measurements"))
-        yield _grouped(pairs, pairs.subject_group * source.n_raters**2 + rater_key, source)
+        yield _grouped(pairs, rater_key * source.n_groups + pairs.subject_group, source)
 
 
 def pair_tables(source: Source) -> PairTables:
@@ -88,16 +92,23 @@ def pair_tables(source: Source) -> PairTables:
     _check_size(source)
     size = max(source.scale.size, 1)
     table = source.total(_count_pairs, Totals.merge)
-    pair, cell = np.divmod(table.key, size**2)
-    cells = Dense(np.array(np.divmod(cell, size)), None, _TWO_RATERS, len(cell))
-    origin = Origin(source, partial(_links, table, source)) if isinstance(source, Study) else None
+    pair, cell = divided(table.key, size**2)
+    cells = Dense(
+        np.array(divided(cell.astype(narrowest(size**2)), size), narrowest(size)), None, _TWO_RATERS, len(cell)
+    )
+    origin = Origin(source, partial(_all_links, table, source)) if isinstance(source, Study) else None
     pairs = _grouped(Study(cells, source.scale, 2, table.value, origin=origin), pair, source)
     return PairTables(pairs.source, pairs.group, pairs.first, pairs.second, table)
 
 
-def _links(table: Totals, study: Study) -> Iterator[Link]:
-    find = table.finder()
+def _links(find: Callable[[Array], Array], study: Study) -> Iterator[Link]:
     return (link._replace(child=find(link.child)) for link in _pair_keys(study))
+
+
+def _all_links(table: Totals, study: Study) -> Iterator[Link]:
+    find = table.finder()
+    for run, part in study.parts():
+        yield from (link._replace(parent=link.parent + (run.start or 0)) for link in _links(find, part))
 
 
 def _check_size(source: Source) -> float:
@@ -112,9 +123,10 @@ def _check_size(source: Source) -> float:
 
 
 def _grouped(pairs: Study, pair_key: Array, source: Source) -> RaterPairs:
-    shape = (source.n_groups, source.n_raters, source.n_raters)
+    shape = (source.n_raters, source.n_raters, source.n_groups)
     used, group = distinct(pair_key, int(np.prod(shape)))
-    return RaterPairs(replace(pairs, group=group.astype(np.intp), n_groups=len(used)), *np.unravel_index(used, shape))
+    first, second, of_source = np.unravel_index(used, shape)
+    return RaterPairs(replace(pairs, group=group.astype(np.intp), n_groups=len(used)), of_source, first, second)
 
 
 def _cell_pairs(study: Study) -> Iterator[tuple[Link, Array, Array]]:
@@ -154,28 +166,28 @@ def _weights(study: Study, link: Link) -> Array | None:
 
 
 def _pair_keys(study: Study) -> Iterator[Link]:
-    """Links from subjects to the keys (group, first rater, second rater, first code, second code) of their pairs."""
+    """Links from subjects to the keys (first rater, second rater, group, first code, second code) of their pairs."""
     size, n_raters, cells = np.int64(study.scale.size), study.n_raters, study.cells
     if not isinstance(cells, Dense) or cells.n_subjects < 50 * n_raters:
         for link, first, second in _cell_pairs(study):
             group = 0 if study.group is None else study.group[link.parent]
-            yield link._replace(child=((group * n_raters**2 + link.child) * size + first) * size + second)
+            yield link._replace(child=((link.child * study.n_groups + group) * size + first) * size + second)
         return
-    everyone = np.arange(cells.n_subjects)
-    for a in range(n_raters):
-        start = ((study.subject_group * n_raters + a) * n_raters * size + cells.entry[a]) * size
-        for b in range(a + 1, n_raters):
-            both = slice(None) if cells.count is None else cells.count[a] & cells.count[b]
-            yield Link(everyone[both], (start + cells.entry[b] + b * size**2)[both])
+    tables, parent = study.n_groups * size**2, np.tile(np.arange(cells.n_subjects), n_raters - 1)
+    second = cells.entry + np.arange(n_raters)[:, None] * tables + study.subject_group * size**2
+    for a in range(n_raters - 1):
+        key = (second[a + 1 :] + (cells.entry[a].astype(np.int64) * size + a * n_raters * tables)).ravel()
+        both = slice(len(key)) if cells.count is None else np.flatnonzero(cells.count[a] & cells.count[a + 1 :])
+        yield Link(parent[both], key[both])
 
 
 def _count_pairs(study: Study) -> Totals:
     cells, size, n_raters = study.cells, study.scale.size, study.n_raters
-    if isinstance(cells, Dense) and size <= 12 and n_raters * size <= 2048 and cells.n_subjects >= 64 * study.n_groups:
+    if isinstance(cells, Dense) and size <= 8 and n_raters * size <= 2048 and cells.n_cells >= 2048 * study.n_groups:
         return _count_by_product(study, cells)
     found = []
     for link in _pair_keys(study):
-        # One pair's keys lie close together, and so fit a small table.
+        # The keys of one rater's pairs lie close together, and so fit a small table.
         high = int(link.child.max(initial=0))
         low = int(link.child.min(initial=high))
         key, value = totals(link.child - low, _weights(study, link), high - low + 1)
@@ -200,6 +212,7 @@ def _count_by_product(study: Study, cells: Dense) -> Totals:
         product = (indicator if study.weight is None else indicator * study.weight[subjects]) @ indicator.T
         tables = (product.reshape(n_raters, size, n_raters, size).swapaxes(1, 2) * later).ravel()
         filled = tables.nonzero()[0]
-        keys.append(group * tables.size + filled)
+        pair, cell = divided(filled, size**2)
+        keys.append((pair * study.n_groups + group) * size**2 + cell)
         values.append(tables[filled])
-    return Totals(np.concatenate(keys), np.concatenate(values, dtype=float))
+    return Totals(np.empty(0, np.intp), np.empty(0)).merge(*map(Totals, keys, values))

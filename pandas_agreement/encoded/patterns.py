@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import (
     BLOCK,
     Array,
-    Totals,
-    distinct,
+    divided,
+    index_type,
     narrowest,
     run_starts,
-    sort_along,
-    sum_by,
     totals,
+    totals_by_counting,
+    totals_by_sorting,
 )
 from pandas_agreement.encoded.cells import Cells, Dense, Sparse
+from pandas_agreement.encoded.numbering import Numbering
 from pandas_agreement.encoded.study import Link, Study
 
 # Below this many subjects, merging costs more than it saves.
@@ -29,17 +30,15 @@ def condense(study: Study) -> Study:
     cells = study.cells
     if study.n_subjects < _FEW_SUBJECTS or not isinstance(cells, Dense) or not study.scale.is_coded:
         return study
-    if cells.count is None:
-        digits, base = cells.entry, study.scale.size
-    elif cells.rater is None:
-        digits, base = cells.count, int(cells.count.max(initial=0)) + 1
+    if cells.count is not None and cells.rater is None:
+        base = int(cells.count.max(initial=0)) + 1
     else:
-        digits, base = cells.entry + cells.count, study.scale.size + 1
-    could_differ = base ** len(digits) * study.n_groups > max(study.n_subjects, BLOCK)
-    if could_differ and _rarely_repeat(digits if study.group is None else digits[:, study.group == study.group[0]]):
+        base = study.scale.size + (cells.count is not None)
+    if base ** len(cells.entry) * study.n_groups > max(study.n_subjects, BLOCK) and _rarely_repeat(study, cells):
         return study
-    keyed = _pattern_key(digits, base, study)
-    return study if keyed is None else _merge(study, *keyed)
+    digits = _digits(cells)
+    numbering = _numbered(digits, base, study)
+    return study if numbering is None else _merge(study, numbering, digits.dtype)
 
 
 def tally(study: Study) -> Study:
@@ -64,11 +63,13 @@ def count_categories(cells: Cells, n_categories: int) -> Cells:
     if n_categories * cells.n_subjects > 4 * cells.n_cells + 4096:
         listed = cells.listed()
         key, count = totals(listed.subject * np.int64(n_categories) + listed.entry, listed.count, 1 << 62)
-        subject, code = np.divmod(key, n_categories)
+        subject, code = divided(key, n_categories)
         return Sparse(code, count, None, cells.n_subjects, subject)
     if isinstance(cells, Dense) and n_categories <= 64:
         return Dense.table(_count_by_comparing(cells, n_categories))
-    key = cells.entry.astype(np.int64) * cells.n_subjects + cells.spread(np.arange(cells.n_subjects))
+    key = cells.entry.astype(np.intp)
+    key *= cells.n_subjects
+    key += cells.subject if isinstance(cells, Sparse) else np.arange(cells.n_subjects)
     counts = cells.by_key(key, None, n_categories * cells.n_subjects).reshape(n_categories, cells.n_subjects)
     whole = cells.count is None or cells.count.dtype == bool
     return Dense.table(counts.astype(narrowest(counts.max(initial=0))) if whole else counts)
@@ -88,67 +89,59 @@ def _count_by_comparing(cells: Dense, n_categories: int) -> Array:
     return counts
 
 
-def _rarely_repeat(digits: Array) -> bool:
-    """A quick look at a sample, by a hash whose collisions would cost time but not accuracy."""
-    sample = digits[:, :: max(1, digits.shape[1] // 2048)]
+def _digits(cells: Dense) -> Array:
+    if cells.count is None:
+        return cells.entry
+    return cells.count if cells.rater is None else np.asarray(cells.entry + cells.count.view(np.int8))
+
+
+def _rarely_repeat(study: Study, cells: Dense) -> bool:
+    """A quick look at a sample of one group, by a hash whose collisions would cost time but not accuracy."""
+    members = None if study.group is None else np.flatnonzero(study.group == study.group[0])
+    n = study.n_subjects if members is None else len(members)
+    some = slice(None, None, max(1, n // 2048))
+    sample = _digits(cells.take(some if members is None else members[some]))
     hashed = np.sqrt(np.arange(len(sample)) + np.pi) @ sample
     hashed.sort()
-    return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < digits.shape[1] else 0.7))
+    return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < n else 0.7))
 
 
-def _pattern_key(digits: Array, digit_base: int, study: Study) -> tuple[Array, int] | None:
-    """Read each subject's group and digits as one number. None if the patterns are too many to be worth it."""
-    n_subjects, places = study.n_subjects, [(row, digit_base) for row in digits]
-    places += [] if study.group is None else [(study.group, study.n_groups)]
-    sortable = digit_base ** len(digits) * study.n_groups << n_subjects.bit_length() < 1 << 62
-    most = np.inf if sortable else max(n_subjects, BLOCK)
-    key, space = np.zeros(n_subjects, np.int8), 1
-    for digit, base in places:
-        if space * base > most:
-            used, key = distinct(key, space)
-            space = len(used)
-            if space * base > 2 * most or space > n_subjects // 4:
-                return None
-        key = key.astype(narrowest(space * base), copy=False)
-        if digit is study.group:
-            # As the highest place, it leaves each group's patterns side by side.
-            key += np.multiply(digit, space, dtype=key.dtype, casting="unsafe")
-        else:
-            key *= base
-            np.add(key, digit, out=key, casting="unsafe")
-        space *= base
-    return key, space
+def _numbered(digits: Array, base: int, study: Study) -> Numbering | None:
+    """None if the patterns are too many to be worth it."""
+    n, numbering = study.n_subjects, Numbering(study.n_subjects)
+    most = np.inf if base ** len(digits) * study.n_groups < 1 << 62 else max(n, BLOCK)
+
+    def has_room(places: int) -> bool:
+        if numbering.space * places <= most:
+            return True
+        numbering.close_up()
+        return numbering.space * places <= 2 * most and numbering.space <= n // 4
+
+    for digit in digits:
+        if not has_room(base):
+            return None
+        numbering.append(digit, base)
+    if study.group is not None:
+        if not has_room(study.n_groups):
+            return None
+        numbering.prepend(study.group, study.n_groups)
+    return numbering
 
 
-def _merge(study: Study, key: Array, space: int) -> Study:
-    find = _by_counting if space <= max(study.n_subjects // 2, BLOCK) else _by_sorting
-    example, weight = find(key, space, study.weight)
-    if find is _by_sorting and 4 * len(example) > 3 * study.n_subjects:
+def _merge(study: Study, numbering: Numbering, dtype: Any) -> Study:
+    key, space, n, cells = numbering.key, numbering.space, study.n_subjects, study.cells
+    countable = space <= max(n // 2, min(2 * n, 4 * BLOCK), BLOCK)
+    table = (totals_by_counting if countable else totals_by_sorting)(key, study.weight, space)
+    if not countable and 4 * len(table.key) > 3 * n:
         return study
+    found, group = table.key.astype(key.dtype), None
+    if study.group is not None:
+        group, found = divided(found, space // study.n_groups)
+        group = group.astype(np.intp)
+    digits = numbering.digits(found, dtype)
+    merged = Dense.table(digits) if cells.rater is None else Dense.grid(digits if cells.count is None else digits - 1)
 
     def links() -> list[Link]:
-        return [Link(np.arange(len(key)), Totals(key[example], weight).finder()(key))]
+        return [Link(np.arange(n, dtype=index_type(n)), table.finder()(key))]
 
-    merged = study.take(example)
-    return replace(study.derive(merged.cells, links), weight=weight, group=merged.group)
-
-
-def _by_counting(key: Array, space: int, weight: Array | None) -> tuple[Array, Array]:
-    """For each distinct key in order, a subject that has it and the weight of all that do."""
-    total, example = np.zeros(space), np.empty(space, np.intp)
-    step = max(BLOCK, space)
-    for start in range(0, len(key), step):
-        run = key[start : start + step].astype(np.intp)
-        more = sum_by(run, None if weight is None else weight[start : start + step], space)
-        if more[total == 0].any():
-            example[run] = np.arange(start, start + len(run))
-        total += more
-    used = (total > 0).nonzero()[0]
-    return example[used], total[used]
-
-
-def _by_sorting(key: Array, space: int, weight: Array | None) -> tuple[Array, Array]:
-    ordered, subject = sort_along(key, space.bit_length(), np.arange(len(key), dtype=narrowest(len(key))))
-    first = run_starts(ordered).nonzero()[0]
-    total = np.diff(first, append=len(key)) if weight is None else np.add.reduceat(weight[subject], first)
-    return subject[first].astype(np.intp), total.astype(float)
+    return study.derive(merged, links, weight=table.value, group=group)

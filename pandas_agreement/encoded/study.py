@@ -120,11 +120,12 @@ class Study:
     @cached_property
     def cell_group_rater(self) -> Array:
         """A key for each cell's group and rater, below `n_groups * n_raters`."""
-        return np.asarray(self.cell_group * self.n_raters + self.require_raters())
+        rater = self.require_raters()
+        return np.asarray(rater if self.group is None else self.cell_group * self.n_raters + rater, np.intp)
 
     def sum(self, per_subject: Array) -> Array:
         """Weighted sums by group: (..., subjects) to (..., groups). One value may stand for every subject."""
-        if per_subject.shape[-1] == 1 < self.n_subjects:
+        if per_subject.shape[-1] == 1 != self.n_subjects:
             return np.asarray(per_subject * self.group_sizes)
         if self.group is None:
             total = per_subject.sum(-1, float) if self.weight is None else per_subject @ self.weight
@@ -265,6 +266,8 @@ class Study:
         return values
 
     def total(self, sums: Callable[[Study], Sums], merge: Callable[[Sums, Sums], Sums] = add) -> Sums:
+        if self.cells.n_cells <= BLOCK:
+            return sums(self)
         # Merging like with like keeps the cost near linear when the sums are sparse and grow.
         stack: list[Sums] = []
         for done, block in enumerate(self.blocks(), 1):
@@ -290,7 +293,7 @@ def sum_onto_parents(per_child: Array, links: Iterable[Link], n_parents: int) ->
     carried = np.zeros((len(per_child), n_parents))
     for link in links:
         for row, values in zip(carried, per_child, strict=True):
-            linked = values[link.child]
+            linked = values.take(link.child)
             np.add.at(row, link.parent, linked if link.share is None else linked * link.share)
     return carried
 

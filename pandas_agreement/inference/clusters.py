@@ -55,11 +55,11 @@ class Clusters:
         """Units that stay whole across groups: the clusters, or else the subjects of an ancestor, by their ids."""
         if shared is None:
             return cls(study, *_trace(study), whole=True)
-        (ancestor, ids), weight = shared, None
+        (ancestor, ids), weight, amount = shared, None, None
         if ancestor.weight is not None:
             weight = np.zeros(int(ids.max(initial=0)) + 1)
             np.maximum.at(weight, ids, ancestor.weight)
-        amount = None if weight is None else ancestor.weight / weight[ids]
+            amount = ancestor.weight / weight[ids]
         return cls(study, *_trace(study, (ancestor, ids, amount)), weight, whole=True)
 
     @cached_property
@@ -160,7 +160,7 @@ def _joined(links: Iterable[Link], index: np.dtype[Any]) -> Link:
     narrow = [Link(link.parent.astype(index), link.child.astype(index), link.share) for link in links]
     if len(narrow) == 1:
         return narrow[0]
-    parents, children, shares = zip(Link(*np.empty((2, 0), index), np.empty(0)), *narrow, strict=True)
+    parents, children, shares = zip((*np.empty((2, 0), index), np.empty(0)), *narrow, strict=True)
     shared = any(link.share is not None for link in narrow)
     return Link(np.concatenate(parents), np.concatenate(children), np.concatenate(shares) if shared else None)
 

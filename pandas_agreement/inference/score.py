@@ -113,7 +113,11 @@ def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence:
     """
     fraction = least / ratio
     count = scipy.special.ndtri((1 + confidence) / 2) ** 2 * fraction / (1 - fraction) ** 2
-    return np.asarray(np.fmin(least, ratio * scipy.special.gammaincinv(count, 1 - confidence) / count))
+    # The quantile is slow, so it is found only where it is the lower.
+    lower = scipy.special.gammainc(count, fraction * count) > 1 - confidence
+    if lower.any():
+        fraction[lower] = scipy.special.gammaincinv(count[lower], 1 - confidence) / count[lower]
+    return np.where(lower, ratio * fraction, least)
 
 
 def _excess(sample: Population, end: Population, step: Array, precision: Array) -> tuple[Array, ...]:

@@ -6,11 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.arrays import BLOCK, Array, runs
 
 # A multinomial costs about this many single draws for each unit.
 _DRAWS_A_UNIT = 12
-_MANY_DRAWS = 500
 
 
 class Urn:
@@ -33,13 +32,13 @@ class Urn:
                 units = self._units[start:stop]
                 total = self._weight[units].sum()
                 counts[:, units] = rng.multinomial(round(total), self._weight[units] / total, n_resamples)
-        elif len(self._units) >= _MANY_DRAWS:
-            # One resample at a time stays in cache.
-            for row in counts:
-                row[:] = np.bincount(self._draw(1, rng)[0], minlength=self.n_units)
-        else:
-            drawn = self._draw(n_resamples, rng) + np.arange(n_resamples)[:, None] * self.n_units
-            counts[:] = np.bincount(drawn.ravel(), minlength=counts.size).reshape(counts.shape)
+            return counts
+        # A few resamples at a time stay in cache.
+        for run in runs(n_resamples, BLOCK // 4 // max(len(self._units), 1) + 1):
+            some = counts[run]
+            drawn = self._draw(len(some), rng)
+            drawn[1:] += np.arange(1, len(some))[:, None] * self.n_units
+            some[:] = np.bincount(drawn.ravel(), minlength=some.size).reshape(some.shape)
         return counts
 
     def _draw(self, n_resamples: int, rng: np.random.Generator) -> Array:

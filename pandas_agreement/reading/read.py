@@ -22,6 +22,7 @@ LONG_NAMES = (
     ("task", "worker", "label"),
 )
 _LONG_ROLES = ("subject", "rater", "rating")
+_RATER_NAMES = {rater for _, rater, _ in LONG_NAMES}
 
 
 def read_ratings(table: Table, spec: Spec) -> Dataset:
@@ -67,7 +68,7 @@ def with_long_roles(table: Table, spec: Spec) -> Spec:
     given = {role: getattr(spec, role) for role in _LONG_ROLES if getattr(spec, role) is not None}
     if spec.raters is not None and spec.rater is None and all(name in table for name in listed(spec.raters)):
         return spec
-    for names in LONG_NAMES:
+    for names in LONG_NAMES if given or not spelt.keys().isdisjoint(_RATER_NAMES) else ():
         wanted = {role: name for role, name in zip(_LONG_ROLES, names, strict=True) if role not in given}
         # With only the rating unnamed, the rows could as well be findings.
         needed = names if list(wanted) == ["rating"] else wanted.values()

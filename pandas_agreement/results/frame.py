@@ -118,13 +118,15 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
     each = np.arange(shape[1])[shown].repeat(shape[0])
 
     def flat(values: Any, dtype: type | None = None) -> Array:
+        if isinstance(values, np.ndarray) and values.size == len(each) == shape[1] and shape[0] == 1:
+            return values.astype(dtype or values.dtype).ravel()
         full = np.empty(shape[::-1], dtype or (object if isinstance(values, str) else np.asarray(values).dtype))
         full.T[...] = values
         return full[shown].ravel()
 
     def text(values: Any) -> Any:
         if isinstance(values, str) and len(each):
-            return picked(_as_text(values), np.zeros(len(each), np.intp))
+            return _as_text(values).copy() if len(each) == 1 else _as_text(values)[np.zeros(len(each), np.intp)]
         return flat(values, object)
 
     note = np.where(empty, part.empty_note, estimates.note) if empty.any() else estimates.note

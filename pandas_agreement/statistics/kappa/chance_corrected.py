@@ -140,7 +140,7 @@ class ChanceCorrected(RatioEstimator):
     def _second_sums(self, study: Study) -> Array:
         (r, y), (v, s), m = self._terms(study), self._weights(study), study.cells.brief_sizes
         ss_per_rating = s * s / m
-        if self.coefficient.by_rater:
+        if self._uneven:
             # A rating weighs more in the margins the fewer its rater gave.
             raters = self._mass > 0
             weight = np.where(raters, (self.n / raters.sum(1))[:, None] / self._mass, 0).take(self._slot(study))
@@ -148,7 +148,12 @@ class ChanceCorrected(RatioEstimator):
         vv = v * v
         design = [vv, s * s, vv / m, v * s / m, ss_per_rating, vv / np.maximum(m * (m - 1), 1)]
         each = study.sum(np.array([r * r, r * y, y * y]))
-        return np.concatenate([each, study.sum(np.array(np.broadcast_arrays(*design)))])
+        return np.concatenate([each, study.sum(np.array(np.broadcast_arrays(*design) if self._uneven else design))])
+
+    @cached_property
+    def _uneven(self) -> bool:
+        """Whether the margins are by rater, and some rater missed a subject."""
+        return self.coefficient.by_rater and bool((self._mass != self.n[:, None]).any())
 
     def _moment_sums(self) -> Array:
         return self._prepared.total(self._second_sums)
@@ -177,7 +182,7 @@ class ChanceCorrected(RatioEstimator):
     @cached_property
     def populations(self) -> Populations:
         chance, perfect = self._references(self.chance, self.expected)
-        if self.coefficient.by_rater and np.any(stuck := chance.rr < 1e-14):
+        if self.coefficient.by_rater and (stuck := np.asarray(chance.rr < 1e-14)).any():
             # A rater who never varied holds kappa at 0 in this sample, but need not in the next.
             shares = self._shares.sum(1, keepdims=True) / (self._mass > 0).sum(1)[:, None, None]
             free = self._references(pooled(self.distance, shares), self.expected)[0]

@@ -54,8 +54,9 @@ class MeanKappa(RatioEstimator):
 
     def _moment_sums(self) -> Array:
         def sums(study: Study, r: Array, y: Array) -> Array:
-            return study.sum(np.array([r * r, r * y, y * y]))
+            return np.array([study.sum(r * r), study.sum(r * y), study.sum(y * y)])
 
+        _ = self._cell_terms  # once here, and not again on every partition
         if isinstance(self.source, Study):
             # Clusters and versus need the same terms, so in memory they are worked out once and kept.
             return sums(self.source, *self._subject_terms)

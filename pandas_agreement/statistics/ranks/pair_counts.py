@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, fits_table, gather, index_type, run_starts, runs, sum_by
+from pandas_agreement.encoded.arrays import (
+    BLOCK,
+    Array,
+    divided,
+    fits_table,
+    gather,
+    index_type,
+    run_starts,
+    runs,
+    sum_by,
+)
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.sorting import by_runs, run_numbers, sort_within
 from pandas_agreement.encoded.study import Study
@@ -40,8 +50,8 @@ class PairCounts(NamedTuple):
     def parts(self) -> Iterator[PairCounts]:
         """A few at a time, as floats."""
         for run, subjects in self.subjects.parts():
-            counts = (each[run].astype(float) for each in (self.surplus, self.untied, self.apart_a, self.apart_b))
-            yield self._make((*counts, subjects, self.restore))
+            surplus, untied, apart_a, apart_b = (each[run].astype(float) for each in self[:4])
+            yield PairCounts(surplus, untied, apart_a, apart_b, subjects, self.restore)
 
 
 def _table_is_small(study: Study, n_cells: int) -> bool:
@@ -63,7 +73,8 @@ def _from_tables(study: Study, a: Array, b: Array, shape: tuple[int, int]) -> Pa
     surplus, filled = table, np.flatnonzero(table)
     for axis in (0, 1):
         surplus = 2 * surplus.cumsum(axis) - surplus - surplus.sum(axis, keepdims=True)
-    a, b, group = np.unravel_index(filled, table.shape)
+    both, group = divided(filled, study.n_groups)
+    a, b = divided(both, shape[1])
     n, weight = study.group_sizes[group], table.take(filled)
     apart_a, apart_b = n - table.sum(1)[a, group], n - table.sum(0)[b, group]
 
@@ -109,7 +120,7 @@ def _from_sorting(study: Study) -> PairCounts:
         tied = np.empty(n, surplus.dtype)
         for run, size in by_runs(starts, _sizes(weight)):
             tied[run] = size
-        return np.subtract(in_group, tied, out=tied)
+        return np.asarray(np.subtract(in_group, tied, out=tied))
 
     # Lower less higher, among the earlier subjects and among all. Subjects of earlier groups are lower.
     surplus *= 2

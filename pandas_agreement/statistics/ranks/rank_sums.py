@@ -26,10 +26,8 @@ class RaterRanks:
         for raters, panel in _panels(study):
             ladder = Ladder(panel, by_rater=True)
             for run, part in _parts(ladder):
-                standing = ladder.standing(part)
-                self._totals[run] += _by_subject(part, standing).astype(self._totals.dtype, copy=False)
-                squares = part.sum_cells(ladder.sets(part), np.square(standing, dtype=float), ladder.n_sets)
-                self.squares[raters] += squares.reshape(-1, panel.n_raters).T / 4
+                self._totals[run] += _by_subject(part, ladder.standing(part)).astype(self._totals.dtype, copy=False)
+            self.squares[raters] = ladder.rank_squares().reshape(-1, panel.n_raters).T
             self._ladders.append((raters, ladder))
         self.products = study.sum_of_powers(self._totals, 2) / 4 - self.squares.sum(0)
         """The sum of the products of two raters' ranks, over ordered pairs of raters."""
@@ -45,15 +43,10 @@ class RaterRanks:
         return terms
 
     def _subtract(self, ladder: Ladder, factor: Array, terms: Array) -> None:
-        def slopes(run: slice, part: Study) -> tuple[Study, Array]:
-            return part, 2 * (part.cells.spread(self._totals[run]) - factor[ladder.sets(part)] * ladder.standing(part))
-
-        pull = ladder.balance(ladder.add_up(slopes(*each) for each in _parts(ladder)))
+        pull = ladder.add_up((part, part.cells.spread(2.0 * self._totals[run])) for run, part in _parts(ladder))
+        ladder.add_slopes(ladder.balance(pull), factor)
         for run, part in _parts(ladder):
-            own = np.square(ladder.standing(part), dtype=float)
-            own *= factor[ladder.sets(part)]
-            own += pull.take(ladder.steps(part))
-            terms[run] -= _by_subject(part, own)
+            terms[run] -= _by_subject(part, pull.take(ladder.steps(part)))
 
 
 def _panels(study: Study) -> Iterator[tuple[slice, Study]]:

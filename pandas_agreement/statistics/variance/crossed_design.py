@@ -62,7 +62,7 @@ class Design:
             deviation = cells.entry - cells.spread(total / sizes)
             assert cells.rater is not None
             self.leanings += cells.by_key(cells.rater, deviation * cells.spread(weight), study.n_raters)[raters]
-            self.within += cells.by_subject(deviation * deviation) @ weight
+            self.within += float(cells.by_subject(deviation * deviation) @ weight)
             if isinstance(cells, Dense):
                 rated = np.ones((len(raters), len(total))) if cells.count is None else cells.count[raters]
                 sums: Any = np.vstack([rated, total]).T

@@ -123,7 +123,8 @@ class Reml(Anova):
 
         study = self.study
         key, loads = study.total(lambda part: replicate_means(part).sum_by_rater(None), Totals.merge)
-        group, island = key // study.n_raters, np.arange(len(key))
+        group = key // study.n_raters
+        island: Array = np.arange(len(key))
         n_raters = sum_by(group, None, study.n_groups)
         for part in study.blocks():
             listed = part.with_cells(part.cells.listed())
@@ -144,7 +145,7 @@ class Reml(Anova):
         study, kinds, panels, within = self.study, self._kinds, self._panels, self._sums[3]
         variances, offsets = np.full((3, study.n_groups), np.nan), np.zeros(len(panels.key))
         members = by_group(study)[1]
-        for group in np.flatnonzero(self._residual_df > 0):
+        for group in np.flatnonzero(self._residual_df > 0).tolist():
             if within[group] == 0:
                 variances[:, group] = self.one_way.of(self.one_way.subject_variance)[group], 0, 0
                 continue
