@@ -13,6 +13,7 @@ import pandas as pd
 from pandas_agreement.analysis.parts import require_full_ratings
 from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
 from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.batches import in_group_order
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.encoded.study import Source, Study, in_memory
@@ -30,7 +31,7 @@ from pandas_agreement.statistics.cleaning.dawid_skene import DawidSkene, Setting
 from pandas_agreement.statistics.cleaning.per_label import per_label
 from pandas_agreement.statistics.cleaning.rater_stats import RaterAgreement, against_gold, subjects_rated
 from pandas_agreement.statistics.cleaning.roster import Roster
-from pandas_agreement.statistics.cleaning.subject_stats import SubjectAgreement, entropy
+from pandas_agreement.statistics.cleaning.subject_stats import SubjectAgreement, entropy, spread
 from pandas_agreement.statistics.kappa.distances import Distance
 
 Method: TypeAlias = Literal["majority", "median", "mean", "dawid_skene", "per_label"]
@@ -55,10 +56,10 @@ class Cleaner:
         return tally(self.study)
 
     @cached_property
-    def pattern(self) -> Array:
+    def pattern(self) -> Array | slice:
         """Each subject's place in `tallied`."""
-        places = np.arange(self.tallied.n_subjects, dtype=float)
-        return np.asarray(self.tallied.carry_back(places[None], self.study)[0], np.intp)
+        places = self.tallied.places_of(self.study)
+        return places if isinstance(places, slice) else places.astype(np.intp, copy=False)
 
     @cached_property
     def level(self) -> Level:
@@ -102,12 +103,13 @@ class Cleaner:
 
     def subjects(self) -> dict[str, Array]:
         study, fit = self.tallied, SubjectAgreement(*self._measured(self.tallied))
-        absent = np.full(study.n_subjects, np.nan)
         columns = {
             "agreement": fit.agreement(),
             "local_alpha": fit.local_alpha(),
-            "entropy": entropy(study) if self.level in ("nominal", "ordinal") else absent,
-            "spread": absent if self.level == "nominal" else np.sqrt(consensus.subject_variances(study)),
+            "entropy": study.coded().each(entropy, 1)[0]
+            if self.level in ("nominal", "ordinal")
+            else np.full(study.n_subjects, np.nan),
+            "spread": np.full(study.n_subjects, np.nan) if self.level == "nominal" else study.each(spread, 1)[0],
         }
         return {"n_ratings": self.n_ratings, **{name: values[self.pattern] for name, values in columns.items()}}
 
@@ -115,7 +117,8 @@ class Cleaner:
         require_choice("method", method, (*get_args(Method), None))
         method = method or _DEFAULTS[self.level]
         if method == "dawid_skene":
-            return self.dawid_skene(settings).verdict()
+            fit = self.dawid_skene(settings)
+            return fit.verdict().take(fit.study.places_of(self.study))
         if method == "median":
             return consensus.median(self.tallied, self._are_measurements).take(self.pattern)
         rule = {"majority": consensus.majority, "mean": consensus.mean, "per_label": per_label}[method]
@@ -127,7 +130,7 @@ class Cleaner:
                 f"Dawid-Skene needs categories, and these are measurements with {self.study.coded().scale.size:,} "
                 'distinct values. Use method="mean" or "median", or cut them into classes first with pd.cut.'
             )
-        fit = DawidSkene(self.study, settings)
+        fit = DawidSkene(in_group_order(in_memory(self.variable.patterns, "Dawid-Skene")), settings)
         if fit.unsettled.any():
             warn(f"Dawid-Skene was still improving after {settings.max_iter:,} iterations. Raise max_iter.")
         return fit

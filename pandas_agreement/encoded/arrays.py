@@ -68,8 +68,10 @@ def sum_by(key: Array, values: Array | None, space: int) -> Array:
 def distinct(key: Array, space: int) -> tuple[Array, Array]:
     """The sorted distinct values of keys below `space`, and each key's place among them."""
     if not fits_table(space, key.size):
-        values, place = np.unique(key, return_inverse=True)
-        return values, place.reshape(key.shape)
+        ordered, order = sort_along(key.ravel(), int(space).bit_length(), np.arange(key.size))
+        starts, place = run_starts(ordered), np.empty(key.size, np.intp)
+        place[order] = starts.cumsum() - 1
+        return ordered[starts], place.reshape(key.shape)
     seen = np.zeros(space, bool)
     seen[key] = True
     values = seen.nonzero()[0]

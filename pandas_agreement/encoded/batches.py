@@ -33,6 +33,10 @@ def group_batches(source: Source) -> Iterator[tuple[slice, Source]]:
         yield slice(first, stop), replace(part, group=part.subject_group - first, n_groups=stop - first, origin=None)
 
 
+def in_group_order(study: Study) -> Study:
+    return by_group(study)[1](0, study.n_groups)
+
+
 def by_group(study: Study) -> tuple[Array, Callable[[int, int], Study]]:
     """The number of subjects before each group and in all; and a way to get those from one group up to another."""
     if study.group is None:

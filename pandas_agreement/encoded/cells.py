@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, narrowest, ranges, run_starts, sum_by
+from pandas_agreement.encoded.arrays import Array, divided, narrowest, ranges, run_starts, sum_by
 
 Between: TypeAlias = Callable[[Array, Array], Array]
 
@@ -174,10 +174,16 @@ class Dense(Cells):
         return Dense(entry, None if complete else count, self.rater, count.shape[1])
 
     def listed(self) -> Sparse:
-        subject, slot = (np.ones(self.shape, bool) if self.count is None else self.count).T.nonzero()
-        count = None if self.count is None or self.count.dtype == bool else self.count[slot, subject].astype(float)
-        rater = None if self.rater is None else self.rater[slot, 0]
-        return Sparse(self._full(self.entry)[slot, subject], count, rater, self.n_subjects, subject)
+        n_slots, n = self.shape
+        if self.count is None:
+            rater = None if self.rater is None else np.repeat(self.rater.T, n, 0).ravel()
+            return Sparse(self.entry.T.flatten(), None, rater, n, np.arange(n).repeat(n_slots))
+        counts = self.count.T.ravel()
+        places = (counts if counts.dtype == bool else counts != 0).nonzero()[0]
+        subject, slot = divided(places, max(n_slots, 1))
+        entry = self.entry.take(slot) if self.entry.shape[1] == 1 else self.entry.T.ravel().take(places)
+        count = None if counts.dtype == bool else counts.take(places).astype(float)
+        return Sparse(entry, count, None if self.rater is None else self.rater.take(slot), n, subject)
 
     def _full(self, values: Array) -> Array:
         return values if values.shape == self.shape else np.broadcast_to(values, self.shape)

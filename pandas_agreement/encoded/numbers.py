@@ -35,10 +35,6 @@ class Extent(NamedTuple):
         return span if span > 0 else 1.0
 
 
-def centred(source: Source, extent: Extent, unit: Array | float) -> Source:
-    return source.map(centring(extent, unit))
-
-
 def centring(extent: Extent, unit: Array | float) -> Callable[[Study], Study]:
     """Makes ratings their distance from their group's mean, in multiples of `unit`, which may differ by group."""
     centre, units = np.broadcast_arrays(extent.centre, unit)

@@ -9,6 +9,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import (
     BLOCK,
     Array,
+    distinct,
     divided,
     index_type,
     narrowest,
@@ -142,6 +143,6 @@ def _merge(study: Study, numbering: Numbering, dtype: Any) -> Study:
     merged = Dense.table(digits) if cells.rater is None else Dense.grid(digits if cells.count is None else digits - 1)
 
     def links() -> list[Link]:
-        return [Link(np.arange(n, dtype=index_type(n)), table.finder()(key))]
+        return [Link(np.arange(n, dtype=index_type(n)), distinct(key, space)[1])]
 
     return study.derive(merged, links, weight=table.value, group=group)

@@ -280,6 +280,15 @@ class Study:
     def map(self, change: Callable[[Study], Study]) -> Study:
         return change(self)
 
+    def places_of(self, ancestor: Study) -> Array | slice:
+        """Where each subject of `ancestor` went, if each went whole into one of these."""
+        if self is ancestor or self.origin is None:
+            return slice(None)
+        parent, (link,) = self.origin.study, self.origin.links()
+        places = np.empty(parent.n_subjects, link.child.dtype)
+        places[link.parent] = link.child
+        return places[parent.places_of(ancestor)]
+
     def carry_back(self, per_subject: Array, ancestor: Study) -> Array:
         """Sum (rows, subjects) values onto the subjects of `ancestor` that this study was derived from."""
         if self is ancestor or self.origin is None:

@@ -85,7 +85,8 @@ class Subjects:
         frame = self._table.frame
         subject = np.arange(self.size) if self.of_row is None else self.of_row
         if rater is not None:
-            subject, rater = np.where(rater < 0, -1, subject), self._for_all_rows(rater)
+            subject = subject if rater.min(initial=0) >= 0 else np.where(rater < 0, -1, subject)
+            rater = self._for_all_rows(rater)
         if self._identity is None:
             index = frame.index if self.kept is None else frame.index[self.kept]
             default = ["subject"] if index.nlevels == 1 else [f"subject_{level}" for level in range(index.nlevels)]
@@ -96,8 +97,11 @@ class Subjects:
                 # A named index names the subjects, unless its labels repeat within a group too. Row numbers do not.
                 label = index.factorize(use_na_sentinel=False)[0]
                 identity = identity if pd.Index(label * self.n_groups + self.group).has_duplicates else label
+        elif self.of_row is self._identity and len(self._named) == 1:
+            # One column alone numbered the subjects, so they are its labels.
+            keys, identity = {self._roles.subject[0].name: self._named[0].labels}, np.arange(self.size)
         else:
-            rows = self._pick(np.arange(len(self._identity)))
+            rows = np.arange(self.size) if self.of_row is None else self._first_rows
             keys = {c.name: labels_at(key, rows) for c, key in zip(self._roles.subject, self._named, strict=True)}
             identity = self._identity[rows].astype(np.intp)
         shown = {name: values.array for name, values in keys.items() if name not in self.groups}
@@ -156,6 +160,8 @@ class Subjects:
         return per_subject
 
     def _for_all_rows(self, per_kept_row: Array) -> Array:
+        if self.kept is None:
+            return per_kept_row.astype(np.intp, copy=False)
         full = np.full(len(self._table.frame), -1, np.intp)
-        full[slice(None) if self.kept is None else self.kept] = per_kept_row
+        full[self.kept] = per_kept_row
         return full

@@ -43,17 +43,17 @@ def alpha_without(company: Company) -> Array | None:
 
 
 def _margins_left(company: Company) -> Array:
-    left, lost = company.pooled(company.own_margins) - company.own_margins, company.n_others == 1
-    if lost.any():
-        left -= company.others.margins(lost[company.subject] * (1.0 if company.weight is None else company.weight))
+    left = company.pooled(company.own_margins) - company.own_margins
+    for part in company.parts:
+        if (lost := part.n_others == 1).any():
+            left -= part.others.margins(lost[part.subject] * (1.0 if part.weight is None else part.weight))
     return np.asarray(left)
 
 
 def _by_subtraction(company: Company) -> Array:
-    distance, n_others, left = company.distance, company.n_others, _margins_left(company)
-    apart = company.answers.sum(company.apart)
+    distance, apart, left = company.distance, company.apart, _margins_left(company)
     # The rater's pairs go, in both orders, and the others' pairs are divided among one rating fewer.
-    gain = company.among_others(np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
+    gain = company.among_others(lambda n_others: np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
     within, whole = company.pooled(apart) - 2 * apart + gain, company.pooled(company.own_margins)
     n, between = distance.mass(left), expect(distance.toward(left), left)
     alpha = np.where(n > 1, 1 - (n - 1) * np.maximum(within, 0) / between, np.nan)
@@ -68,7 +68,8 @@ def _by_reranking(company: Company) -> Array:
     left = _margins_left(company)
     left[left < 1e-7] = 0
     n, rank = left.sum(1), centred_ranks(left)
-    alpha = 1 - (n - 1) * np.maximum(within_without(company, rank), 0) / (n * expect(rank**2, left))
+    within = company.total(lambda part: within_without(part, rank))
+    alpha = 1 - (n - 1) * np.maximum(within, 0) / (n * expect(rank**2, left))
     return np.where((left > 0).sum(1) > 1, alpha, np.nan)
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
-from pandas_agreement.encoded.numbers import Extent, centred
-from pandas_agreement.encoded.study import Study, in_memory
+from pandas_agreement.encoded.numbers import Extent, centring
+from pandas_agreement.encoded.study import Study
 from pandas_agreement.statistics.cleaning.votes import votes
 
 # Replicates count in fractions, whose sums are equal only to rounding.
@@ -25,12 +26,16 @@ class Verdict(NamedTuple):
     confidence: Array
     tied: Array
 
-    def take(self, subjects: Array) -> Verdict:
+    def take(self, subjects: Array | slice) -> Verdict:
         return Verdict(self.answer[subjects], self.labels, self.confidence[subjects], self.tied[subjects])
 
 
 def majority(study: Study) -> Verdict:
     """The most frequent label; of several, the first on the scale."""
+    return _in_blocks(study.coded(), _majority)
+
+
+def _majority(study: Study) -> Verdict:
     cast = votes(study)
     count, most = _counts(cast), np.zeros(study.n_subjects)
     np.maximum.at(most, cast.subject, count)
@@ -41,6 +46,20 @@ def majority(study: Study) -> Verdict:
 def median(study: Study, midpoint: bool) -> Verdict:
     """The middle label; of two, the lower, or for numbers with `midpoint` their mean."""
     study.scale.require_order("The median")
+    if midpoint and _holds_numbers(study):
+        values = np.asarray(study.coded().scale.positions, float)
+
+        def middle(part: Study) -> Array:
+            cast, first, last = _middle(part)
+            value = np.append(values[cast.entry], np.nan)
+            return np.asarray((value[first] + value[last]) / 2)
+
+        return _measured(study.coded().each(middle, 1)[0], _precision(study))
+    return _in_blocks(study.coded(), lambda part: _elected(part, *_middle(part)))
+
+
+def _middle(study: Study) -> tuple[Sparse, Array, Array]:
+    """The votes, and the places of each subject's lower and upper middle ones."""
     cast = votes(study)
     count, half = _counts(cast), cast.sizes[cast.subject] / 2
     # Taking off each subject's size as it ends keeps the running sum small, and so exact enough for fractions.
@@ -49,17 +68,13 @@ def median(study: Study, midpoint: bool) -> Verdict:
     step[cast.starts[1:][rated] - 1] -= cast.sizes[rated]
     below = step.cumsum() - step
     below -= below[cast.starts[cast.subject]]
-    first, last = _first_and_last(cast, (below < half + TIE) & (below + count > half - TIE))
-    if not midpoint or not _holds_numbers(study):
-        return _elected(study, cast, first, last)
-    value = np.append(np.asarray(study.coded().scale.positions, float)[cast.entry], np.nan)
-    return _measured((value[first] + value[last]) / 2, _precision(study))
+    return cast, *_first_and_last(cast, (below < half + TIE) & (below + count > half - TIE))
 
 
 def mean(study: Study) -> Verdict:
     """The mean rating. For ordered text it is the label nearest to the mean position; of two, the lower."""
     study.scale.require_order("The mean")
-    average = subject_means(study)
+    average = study.each(subject_means, 1)[0]
     if _holds_numbers(study):
         return _measured(average, _precision(study))
     place = np.nan_to_num(average, nan=0) - 1
@@ -81,10 +96,20 @@ def subject_variances(study: Study) -> Array:
 def _precision(study: Study) -> Array:
     """One less the squared standard error of each subject's mean, as a share of the variance of its group's ratings."""
     extent = Extent.of(study)
-    deviations = in_memory(centred(study, extent, 1.0), "A consensus")
-    overall = (study.sum(deviations.cells.by_subject(deviations.values() ** 2)) / extent.n_ratings)[study.subject_group]
-    error = subject_variances(deviations) / study.cells.sizes
-    return np.asarray(np.maximum(1 - error / np.where(overall > 0, overall, 1), 0))
+    centred = centring(extent, 1.0)
+    overall = study.total(lambda part: part.sum(part.cells.by_subject(centred(part).values() ** 2))) / extent.n_ratings
+    overall = np.where(overall > 0, overall, 1)
+
+    def precision(part: Study) -> Array:
+        error = subject_variances(centred(part)) / part.cells.sizes
+        return np.asarray(np.maximum(1 - error / overall[part.subject_group], 0))
+
+    return np.asarray(study.each(precision, 1)[0])
+
+
+def _in_blocks(coded: Study, rule: Callable[[Study], Verdict]) -> Verdict:
+    answer, _, confidence, tied = zip(*map(rule, coded.blocks()), strict=True)
+    return Verdict(np.concatenate(answer), coded.scale.labels, np.concatenate(confidence), np.concatenate(tied))
 
 
 def _holds_numbers(study: Study) -> bool:

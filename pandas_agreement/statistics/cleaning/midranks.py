@@ -21,7 +21,7 @@ def tabulated(study: Study, distance: Distance) -> Distance:
     size = study.scale.size
     if not (distance.of_ranks and study.group is None and study.n_subjects and 0 < size <= _FEW_LABELS):
         return distance
-    counts = study.sum_cells(study.cells.entry, None, size)
+    counts = study.total(lambda part: part.sum_cells(part.cells.entry, None, size))
     rank = centred_ranks(counts)
     rank /= np.ptp(rank[counts > 0]) or 1
     return Categorical(distance.name, size, lambda first, second: (rank[first] - rank[second]) ** 2)

@@ -16,6 +16,7 @@ from pandas_agreement.encoded.arrays import Array
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference.estimator import Limits, Sampling
 from pandas_agreement.inference.score import Population, Populations, RatioEstimator, chance_test
+from pandas_agreement.statistics.cleaning.answers import Answers
 from pandas_agreement.statistics.cleaning.company import Company
 from pandas_agreement.statistics.cleaning.roster import Roster
 from pandas_agreement.statistics.kappa.distances import Categorical, Distance, expect
@@ -29,24 +30,24 @@ _Side: TypeAlias = tuple[Array, Array]
 
 
 class RaterAgreement(RatioEstimator):
-    """On `company.answers`, or on resamples of it."""
+    """On `company.answers`, or for the estimate alone on resamples of it."""
 
     names = ("rater_agreement",)
 
     def __init__(self, answers: Study, company: Company) -> None:
         super().__init__(answers)
         self.company, self.distance, self.weighting = company, company.distance, company.distance.name
-        self._others, self._apart = company.others, company.apart
-        self._judge, self.n = answers.subject_group, answers.group_sizes
+        self.n = answers.group_sizes
         if answers is company.answers:
-            own, others = company.own_margins, company.others_margins
+            own, others, apart = company.own_margins, company.others_margins, company.apart
         else:
             drawn = answers.cells.entry[0]
-            self._others, self._apart = self._others.take(drawn, self._judge, answers.n_groups), self._apart[drawn]
-            own, others = self._others.own.margins(answers.weight), self._others.margins(answers.weight)
+            bag = company.whole.others.take(drawn, answers.subject_group, answers.n_groups)
+            own, others = bag.own.margins(answers.weight), bag.margins(answers.weight)
+            apart = answers.sum(company.whole.apart[drawn])
         self._shares, self._others_shares = (sums / np.maximum(self.n, 1)[:, None] for sums in (own, others))
         self._toward_others = self.distance.toward(self._others_shares)
-        self.observed = answers.mean(self._apart)
+        self.observed = apart / self.n
         self._chance = _mean_distance(self.distance, self._toward_others, self._shares)
         self.expected = np.where(self._chance > 0, self._chance, np.nan)
 
@@ -64,26 +65,34 @@ class RaterAgreement(RatioEstimator):
         return np.asarray((spread == 0) & (self.estimate[0] == 0))
 
     def terms(self) -> tuple[Array, Array]:
-        unit = self.expected[:, None]
-        y = self._others.expect(self._toward_own / unit)
-        y += self._others.own.expect(self._toward_others / unit)
-        y -= 1
-        r = (-self.observed)[self._judge]
-        r *= y
-        r += self._apart
-        # A constant rater's terms are 0, and what rounding leaves of them must not pass for variation.
-        r *= (~self._constant / self.expected)[self._judge]
+        r, y = np.concatenate([self._terms(part) for part in self.company.parts], axis=1)
         return r, y
+
+    def _terms(self, part: Answers) -> tuple[Array, Array]:
+        unit = self.expected[:, None]
+        y = part.others.expect(self._toward_own / unit)
+        y += part.others.own.expect(self._toward_others / unit)
+        y -= 1
+        r = (-self.observed)[part.judge]
+        r *= y
+        r += part.apart
+        # A constant rater's terms are 0, and what rounding leaves of them must not pass for variation.
+        r *= (~self._constant / self.expected)[part.judge]
+        return r, y
+
+    def _moment_sums(self, part: Answers) -> Array:
+        r, y = self._terms(part)
+        return np.array([part.sum(r * r), part.sum(r * y), part.sum(y * y)])
 
     @cached_property
     def _among_others(self) -> Array:
         """The mean distance between two colleagues drawn, with replacement, from one of the judge's subjects."""
-        return np.asarray(self.company.among_others(self.company.n_others**-2) / self.n)
+        return np.asarray(self.company.among_others(lambda n_others: n_others**-2) / self.n)
 
     @cached_property
     def populations(self) -> Populations:
-        (r, y), company, mean = self._subject_terms, self.company, self.study.mean
-        sample = Population(1 - self.estimate[0], mean(r * r), mean(r * y), mean(y * y))
+        company = self.company
+        sample = Population(1 - self.estimate[0], *company.total(self._moment_sums) / self.n)
 
         n, among = self.n, np.nan_to_num(self._among_others)
         kept, borrowed = n / (n + _BORROWED), _BORROWED / (n + _BORROWED) / company.pooled(n)

@@ -9,7 +9,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
 from pandas_agreement.encoded.sparse import one_a_row, sparse_sums
-from pandas_agreement.statistics.cleaning.company import Company
+from pandas_agreement.statistics.cleaning.answers import Answers
 from pandas_agreement.statistics.cleaning.votes import votes
 from pandas_agreement.statistics.kappa.distances import expect
 
@@ -17,45 +17,45 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-def within_without(company: Company, rank: Array) -> Array:
+def within_without(answers: Answers, rank: Array) -> Array:
     """The sum over unordered pairs, each over its subject's ratings less one. `rank` is judges × labels."""
-    study, others, n_others = company.study, company.others, company.n_others
+    study, others, n_others = answers.study, answers.others, answers.n_others
     weight = 1.0 if study.weight is None else study.weight
     # The others' pairs add up to their variance times their number squared, and gain weight as the judge leaves.
     gain = np.where(n_others > 1, n_others / (n_others - 1), 0)
-    mean, answer_gain = others.expect(rank), gain[company.subject]
+    mean, answer_gain = others.expect(rank), gain[answers.subject]
     product = others.own.expect(2 * rank)
     product -= answer_gain * mean
     product *= mean
     if np.ptp(gain) == 0:
-        gained = gain[0] * company.others_margins
+        gained = gain[0] * answers.others_margins
     else:
-        gained = others.margins(answer_gain if company.weight is None else answer_gain * company.weight)
-    change = company.answers.sum(product) + expect(rank**2, gained - company.others_margins - company.own_margins)
-    if company.readings is not None:
-        change -= _replicates(company, company.readings, rank, weight / n_others, weight * gain / n_others**2)
-    return np.asarray(_whole(company, rank, weight / n_others) + change)
+        gained = others.margins(answer_gain if answers.weight is None else answer_gain * answers.weight)
+    change = answers.sum(product) + expect(rank**2, gained - answers.others_margins - answers.own_margins)
+    if answers.readings is not None:
+        change -= _replicates(answers, answers.readings, rank, weight / n_others, weight * gain / n_others**2)
+    return np.asarray(_whole(answers, rank, weight / n_others) + change)
 
 
-def _whole(company: Company, rank: Array, weight: Array) -> Array:
+def _whole(answers: Answers, rank: Array, weight: Array) -> Array:
     """Over all subjects of the judge's group."""
-    study, table = company.study, company.table
+    study, table = answers.study, answers.table
     if study.group is not None:
         pairs = _gathered(study.group, weight, study.n_groups) @ _label_pairs(votes(study), rank.shape[1])
-        return _spanned(pairs[company.roster.group], rank)
+        return _spanned(pairs[answers.roster.group], rank)
     together = table.T @ (one_a_row(weight, np.arange(len(weight)), len(weight)) @ table)
     together = together if isinstance(together, np.ndarray) else together.toarray()
     return expect(rank, rank @ (np.diag(together.sum(0)) - together))
 
 
-def _replicates(company: Company, readings: Sparse, rank: Array, weight: Array, gain: Array) -> Array:
+def _replicates(answers: Answers, readings: Sparse, rank: Array, weight: Array, gain: Array) -> Array:
     """What the other sums hold of pairs of one rater's own replicates, which are no pairs."""
-    study, subject, n_judges = company.study, company.subject, company.roster.size
+    study, subject, n_judges = answers.study, answers.subject, answers.roster.size
     repeats = _label_pairs(readings, rank.shape[1])
     group = np.broadcast_to(study.subject_group, study.n_subjects)[subject]
-    gained = _gathered(company.judge, gain[subject], n_judges)
+    gained = _gathered(answers.judge, gain[subject], n_judges)
     of_subject = one_a_row(np.ones(len(subject)), subject, study.n_subjects)
-    pairs = (_gathered(group, weight[subject], study.n_groups) @ repeats)[company.roster.group]
+    pairs = (_gathered(group, weight[subject], study.n_groups) @ repeats)[answers.roster.group]
     return _spanned(pairs + (gained @ of_subject) @ (of_subject.T @ repeats) - gained @ repeats, rank)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, distinct, fits_table
+from pandas_agreement.encoded.arrays import Array, Totals, fits_table
 from pandas_agreement.encoded.study import Study
 
 
@@ -22,8 +22,7 @@ class Roster(NamedTuple):
         study.require_raters()
         if study.group is None:
             return cls(np.arange(study.n_raters), study.n_raters)
-        listed = study.with_cells(study.cells.listed())
-        return cls(distinct(listed.cell_group_rater, study.n_groups * study.n_raters)[0], study.n_raters)
+        return cls(study.total(lambda part: part.sum_by_rater(None), Totals.merge).key, study.n_raters)
 
     @property
     def size(self) -> int:

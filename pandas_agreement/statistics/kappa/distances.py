@@ -39,13 +39,11 @@ class Distance(ABC):
     of_ranks = False
     """Whether it is between the ratings' midranks, as for ordinal alpha."""
 
-    def prepare(self, source: Source) -> Source:
-        """The same subjects, with their ratings in the form that the other methods take."""
-        source, convert = self.conversion(source)
-        return source.map(convert)
-
     def conversion(self, source: Source) -> Conversion:
-        """As `prepare`, with the last step left for each block of subjects, which spares a copy of all the ratings."""
+        """The same subjects, and what puts a block of them in the form that the other methods take.
+
+        Leaving that step to each block spares a copy of all the ratings.
+        """
         return source, lambda study: study
 
     @abstractmethod

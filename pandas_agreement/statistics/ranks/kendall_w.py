@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import scipy
 
-from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
 from pandas_agreement.encoded.census import Census
 from pandas_agreement.encoded.pairs import all_pairs
 from pandas_agreement.encoded.study import Source, Study, in_memory
@@ -59,22 +59,26 @@ class _Pairwise:
     """With gaps, each pair ranks just the subjects it shares, so that raters who never disagree still score 1."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.batches = study, []
+        self.study = study
+        # The ranks of all pairs of many measurements are too large to keep, so they are found again for the terms.
+        keep = study.scale.is_coded or study.cells.n_cells * study.n_raters <= 8 * BLOCK
+        self._kept = list(self._batches()) if keep else None
         self.products, self.squares, self.df = np.zeros((3, study.n_groups))
-        for pairs in all_pairs(study):
+        for ranked, group, unit, products in self._kept or self._batches():
+            self.products += sum_by(group, unit * products, study.n_groups)
+            self.squares += sum_by(group, unit * ranked.squares.mean(0), study.n_groups)
+            self.df += sum_by(group, np.maximum(ranked.study.group_sizes - 1, 0), study.n_groups)
+        self.information = (study.group_sizes - 1) * self.squares / self.df
+
+    def _batches(self) -> Iterator[_Batch]:
+        for pairs in all_pairs(self.study):
             shared = in_memory(pairs.source, "kendall_w")
             ranked, n = RaterRanks(shared), shared.group_sizes
-            unit = np.where(n > 0, rank_information(np.ones(1), n), 0)
-            products = ranked.products / 2
-            self.batches.append(_Batch(ranked, pairs.group, unit, products))
-            self.products += sum_by(pairs.group, unit * products, study.n_groups)
-            self.squares += sum_by(pairs.group, unit * ranked.squares.mean(0), study.n_groups)
-            self.df += sum_by(pairs.group, np.maximum(n - 1, 0), study.n_groups)
-        self.information = (study.group_sizes - 1) * self.squares / self.df
+            yield _Batch(ranked, pairs.group, np.where(n > 0, rank_information(np.ones(1), n), 0), ranked.products / 2)
 
     def terms(self, rho: Array) -> Array:
         total = np.zeros(self.study.n_subjects)
-        for ranked, group, unit, products in self.batches:
+        for ranked, group, unit, products in self._kept or self._batches():
             shared, pair = ranked.study, ranked.study.subject_group
             # A further shared subject also lowers the pair's unit.
             dilution = 2 * (products - rho[group] * ranked.squares.mean(0)) / shared.group_sizes
