@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import frames
-from benchmarks.measure import peak_memory, timed
+from benchmarks.measure import peak_memory, timed_in_turn
 from pandas_agreement import AgreementError, Ratings
 
 RATERS = [f"r{rater}" for rater in range(5)]
@@ -69,20 +69,21 @@ def caller(method, interface, df, describe):
     return df, lambda: getattr(describe(df), method)(*(names[:2] if method in OF_PAIRS else arguments), **options)
 
 
-def rows(n_ratings, only):
+def rows(sizes, only):
     methods = [name for name in COEFFICIENTS + OTHERS if name in only] or COEFFICIENTS + OTHERS
     for interface in [name for name in INTERFACES if name in only] or INTERFACES:
-        prepared = INTERFACES[interface](frames.wide(n_ratings // 5))
+        prepared = [INTERFACES[interface](frames.wide(size // 5)) for size in sizes]
         for method in methods:
             if interface.startswith("measured") and method not in FOR_MEASUREMENTS:
                 continue
-            df, call = caller(method, interface, *prepared)
+            given, calls = zip(*(caller(method, interface, *each) for each in prepared), strict=True)
             try:
-                seconds = timed(call, repeats=3, budget=0.6)[0]
+                times = timed_in_turn(calls, rounds=3, budget=0.25)
             except AgreementError:
                 continue  # such as Cohen's kappa from counts
-            memory = peak_memory(call) / df.memory_usage(deep=True).sum()
-            yield {"method": method, "interface": interface, "ratings": n_ratings, "ms": 1e3 * seconds, "peak": memory}
+            for size, df, call, (seconds, _) in zip(sizes, given, calls, times, strict=True):
+                peak = peak_memory(call) / df.memory_usage(deep=True).sum() if size == max(sizes) else np.nan
+                yield {"method": method, "interface": interface, "ratings": size, "ms": 1e3 * seconds, "peak": peak}
 
 
 def main():
@@ -91,7 +92,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=[])
     parser.add_argument("--csv")
     given = parser.parse_args()
-    found = pd.DataFrame([row for size in given.ratings for row in rows(size, given.only)])
+    found = pd.DataFrame(rows(given.ratings, given.only))
     if given.csv:
         found.to_csv(given.csv, index=False)
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pandas_agreement.analysis.parts import require_full_ratings
 from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
-from pandas_agreement.encoded.arrays import Array, sum_by
+from pandas_agreement.encoded.arrays import Array, sum_by, then
 from pandas_agreement.encoded.batches import in_group_order
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
@@ -58,17 +58,12 @@ class Cleaner:
     @cached_property
     def pattern(self) -> Array | slice:
         """Each subject's place in `tallied`."""
-        places = self.tallied.places_of(self.study)
-        return places if isinstance(places, slice) else places.astype(np.intp, copy=False)
+        return self.tallied.places_of(self.study)
 
     @cached_property
     def level(self) -> Level:
         scale = self.study.scale
         return "nominal" if self.distance is not None and not scale.level else scale.resolve_level(self.asked_level)
-
-    @property
-    def n_ratings(self) -> Array:
-        return self.study.cells.sizes.astype(np.int64)
 
     def raters(self, names: pd.Index, place: int, options: Options) -> tuple[Part, Estimates]:
         study, company = self._company()
@@ -101,28 +96,38 @@ class Cleaner:
         )
         return part, replace(estimates, own=estimates.own | own)
 
-    def subjects(self) -> dict[str, Array]:
+    def subjects(self, order: Array | slice) -> dict[str, Array]:
         study, fit = self.tallied, SubjectAgreement(*self._measured(self.tallied))
+        counted, n = self.level in ("nominal", "ordinal"), study.n_subjects
         columns = {
+            "n_ratings": study.cells.narrow_sizes.astype(np.int64),
             "agreement": fit.agreement(),
             "local_alpha": fit.local_alpha(),
-            "entropy": study.coded().each(entropy, 1)[0]
-            if self.level in ("nominal", "ordinal")
-            else np.full(study.n_subjects, np.nan),
-            "spread": np.full(study.n_subjects, np.nan) if self.level == "nominal" else study.each(spread, 1)[0],
+            "entropy": study.coded().each(entropy, 1)[0] if counted else np.full(n, np.nan),
+            "spread": np.full(n, np.nan) if self.level == "nominal" else study.each(spread, 1)[0],
         }
-        return {"n_ratings": self.n_ratings, **{name: values[self.pattern] for name, values in columns.items()}}
+        places = then(order, self.pattern)
+        return {name: values[places] for name, values in columns.items()}
 
-    def verdict(self, method: Method | None, settings: Settings) -> consensus.Verdict:
+    def answers(
+        self, dataset: Dataset, method: Method | None, settings: Settings, order: Array | slice
+    ) -> dict[str, Any]:
+        verdict, patterns = self._verdict(method, settings)
+        places = then(order, self.pattern if patterns is self.tallied else patterns.places_of(self.study))
+        n_ratings = patterns.cells.narrow_sizes[places].astype(np.int64)
+        return {**verdict_columns(dataset, self.variable, verdict.take(places)), "n_ratings": n_ratings}
+
+    def _verdict(self, method: Method | None, settings: Settings) -> tuple[consensus.Verdict, Study]:
+        """For the subjects of the study that is returned with it."""
         require_choice("method", method, (*get_args(Method), None))
         method = method or _DEFAULTS[self.level]
         if method == "dawid_skene":
             fit = self.dawid_skene(settings)
-            return fit.verdict().take(fit.study.places_of(self.study))
+            return fit.verdict(), fit.study
         if method == "median":
-            return consensus.median(self.tallied, self._are_measurements).take(self.pattern)
+            return consensus.median(self.tallied, self._are_measurements), self.tallied
         rule = {"majority": consensus.majority, "mean": consensus.mean, "per_label": per_label}[method]
-        return rule(self.tallied).take(self.pattern)
+        return rule(self.tallied), self.tallied
 
     def dawid_skene(self, settings: Settings) -> DawidSkene:
         if self._are_measurements and self.study.coded().scale.size > _MOST_CLASSES:
@@ -137,11 +142,11 @@ class Cleaner:
 
     def annotations(self, dataset: Dataset, rows: Rows, method: Method | None) -> dict[str, Any]:
         of_raters = {} if rows.rater is None else {"rater_agreement": self._rater_agreement(rows.subject, rows.rater)}
-        verdict = self.verdict(method, Settings())
+        answers = self.answers(dataset, method, Settings(), slice(None))
         agreement = SubjectAgreement(*self._measured(self.tallied)).agreement()[self.pattern]
         return {
-            "consensus": at_rows(verdict_columns(dataset, self.variable, verdict)["consensus"], rows.subject),
-            "tied": np.append(verdict.tied, False)[rows.subject],
+            "consensus": at_rows(answers["consensus"], rows.subject),
+            "tied": np.append(answers["tied"], False)[rows.subject],
             "subject_agreement": at_rows(agreement, rows.subject),
             **of_raters,
         }

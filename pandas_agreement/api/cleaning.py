@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from pandas_agreement.api.base import Family
 from pandas_agreement.encoded.scale import Level
 from pandas_agreement.errors import warn
 from pandas_agreement.inference.options import IntervalOptions, Options
-from pandas_agreement.results.cleaning import annotated, confusion_frame, subject_frame, verdict_columns
+from pandas_agreement.results.cleaning import annotated, confusion_frame, subject_frame
 from pandas_agreement.results.frame import result_frame
 from pandas_agreement.statistics.cleaning.dawid_skene import Settings
 
@@ -101,7 +102,7 @@ class Cleaning(Family):
         """
         dataset = require_subjects(self._dataset, "subject_stats()")
         with np.errstate(all="ignore"):
-            return subject_frame(dataset, [cleaner.subjects() for cleaner in cleaners(dataset, level, distance)])
+            return subject_frame(dataset, [each.subjects for each in cleaners(dataset, level, distance)])
 
     def consensus(
         self,
@@ -149,11 +150,9 @@ class Cleaning(Family):
         """
         dataset, settings = require_subjects(self._dataset, "consensus()"), Settings(max_iter, tol, smoothing, progress)
         with np.errstate(all="ignore"):
-            tables = [
-                {**verdict_columns(dataset, each.variable, each.verdict(method, settings)), "n_ratings": each.n_ratings}
-                for each in cleaners(dataset)
-            ]
-        return subject_frame(dataset, tables)
+            return subject_frame(
+                dataset, [partial(each.answers, dataset, method, settings) for each in cleaners(dataset)]
+            )
 
     def rater_confusions(
         self,

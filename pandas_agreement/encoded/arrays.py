@@ -37,6 +37,12 @@ def gather(values: Array, places: Array) -> Array:
     return found
 
 
+def then(first: Array | slice, second: Array | slice) -> Array | slice:
+    """`second[first]` as full-width places, where a slice stands for all places in order."""
+    places = first if isinstance(second, slice) else second[first]
+    return places if isinstance(places, slice) else places.astype(np.intp, copy=False)
+
+
 def divided(key: Array, base: Any) -> tuple[Array, Array]:
     """`divmod` by one number, several times faster than NumPy's own."""
     quotient = key // base

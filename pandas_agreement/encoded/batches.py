@@ -33,16 +33,26 @@ def group_batches(source: Source) -> Iterator[tuple[slice, Source]]:
         yield slice(first, stop), replace(part, group=part.subject_group - first, n_groups=stop - first, origin=None)
 
 
+def group_order(study: Study) -> Array | slice:
+    """What puts the subjects in the order of their groups, and keeps their order within each."""
+    if study.group is None or study.group_starts is not None:
+        return slice(None)
+    return study.group.astype(narrowest(study.n_groups)).argsort(kind="stable")
+
+
 def in_group_order(study: Study) -> Study:
-    return by_group(study)[1](0, study.n_groups)
+    order = group_order(study)
+    return study if isinstance(order, slice) else study.take(order)
 
 
 def by_group(study: Study) -> tuple[Array, Callable[[int, int], Study]]:
     """The number of subjects before each group and in all; and a way to get those from one group up to another."""
     if study.group is None:
         return np.array([0, study.n_subjects]), lambda first, stop: study
-    if (known := study.group_starts) is not None:
-        return known, lambda first, stop: study.take(slice(known[first], known[stop]))
-    starts = np.concatenate([[0], np.bincount(study.group, minlength=study.n_groups).cumsum()])
-    order = study.group.astype(narrowest(study.n_groups)).argsort(kind="stable")
-    return starts, lambda first, stop: study.take(order[starts[first] : starts[stop]])
+    order, starts = group_order(study), np.append(0, np.bincount(study.group, minlength=study.n_groups).cumsum())
+
+    def members(first: int, stop: int) -> Study:
+        run = slice(starts[first], starts[stop])
+        return study.take(run if isinstance(order, slice) else order[run])
+
+    return starts, members

@@ -6,13 +6,16 @@ import numpy as np
 
 from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
+from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.encoded.study import Study
 
 
 def coincidences(study: Study) -> Array:
     """(groups × categories) × categories: ordered pairs of different raters' ratings, each worth 1 / (m - 1)."""
-    return np.asarray(sum(_coincidences(part) for _, part in study.parts(study.n_groups * study.scale.size**2 // 4)))
+    return np.asarray(
+        sum(_coincidences(tally(part)) for _, part in study.parts(study.n_groups * study.scale.size**2 // 4))
+    )
 
 
 def _coincidences(study: Study) -> Array:

@@ -24,6 +24,7 @@ class Ladder:
     """The same subjects, in the form that the methods take parts of."""
     _starts: Array | None = None
     """Where ties begin, if each sorted rating counts once. Its place then tells its rank, without a table."""
+    _untied = False
 
     def __init__(self, source: Source, by_rater: bool = False) -> None:
         self.by_rater, self.n_sets = by_rater, source.n_groups * (source.n_raters if by_rater else 1)
@@ -50,7 +51,7 @@ class Ladder:
         self.source = study.with_cells(replace(cells, entry=places.reshape(shape)), scale=Scale(None, None, None))
         self._edges = found.edges
         if study.weight is None and (gaps or cells.count is None):
-            self._starts = found.starts
+            self._starts, self._untied = found.starts, not gaps and bool(found.starts.all())
 
     def sets(self, study: Study) -> Array:
         return study.cell_group_rater if self.by_rater else study.cell_group
@@ -107,7 +108,11 @@ class Ladder:
     def add_up(self, parts: Iterable[tuple[Study, Array | None]]) -> Array:
         sums = np.zeros(self._edges[-1])
         for part, values in parts:
-            part.add_cells(sums, self.steps(part), values)
+            if self._untied and values is not None:
+                # Writing to a far place does not wait for memory, as adding to it does.
+                sums[self.steps(part)] = values
+            else:
+                part.add_cells(sums, self.steps(part), values)
         return sums
 
     def balance(self, per_step: Array) -> Array:

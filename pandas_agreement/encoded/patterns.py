@@ -24,6 +24,7 @@ from pandas_agreement.encoded.study import Link, Study
 
 # Below this many subjects, merging costs more than it saves.
 _FEW_SUBJECTS = 400
+_SAMPLE = 2048
 
 
 def condense(study: Study) -> Study:
@@ -97,14 +98,18 @@ def _digits(cells: Dense) -> Array:
 
 
 def _rarely_repeat(study: Study, cells: Dense) -> bool:
-    """A quick look at a sample of one group, by a hash whose collisions would cost time but not accuracy."""
-    members = None if study.group is None else np.flatnonzero(study.group == study.group[0])
+    """A quick look at a sample of a few groups, by a hash whose collisions would cost time but not accuracy."""
+    members: Array | None = None
+    if study.group is not None:
+        last = study.group.min() + _SAMPLE * study.n_groups // study.n_subjects // 2
+        members = np.flatnonzero(study.group <= last)
     n = study.n_subjects if members is None else len(members)
-    some = slice(None, None, max(1, n // 2048))
-    sample = _digits(cells.take(some if members is None else members[some]))
-    hashed = np.sqrt(np.arange(len(sample)) + np.pi) @ sample
+    some = slice(None, None, max(1, n // _SAMPLE))
+    chosen = some if members is None else members[some]
+    sample = _digits(cells.take(chosen))
+    hashed = np.sqrt(np.arange(len(sample)) + np.pi) @ sample + (0 if study.group is None else study.group[chosen])
     hashed.sort()
-    return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < n else 0.7))
+    return bool(run_starts(hashed).mean() > (0.9 if len(hashed) < n else 0.55))
 
 
 def _numbered(digits: Array, base: int, study: Study) -> Numbering | None:

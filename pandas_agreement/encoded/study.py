@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, Totals, narrowest, runs, sum_by, totals
+from pandas_agreement.encoded.arrays import BLOCK, Array, Totals, gather, narrowest, runs, sum_by, totals
 from pandas_agreement.encoded.cells import Cells, Dense
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.errors import AgreementError
@@ -239,12 +239,14 @@ class Study:
             count = None if cells.count is None or cells.count[raters].all() else cells.count[raters]
             chosen: Cells = Dense(cells.entry[raters], count, rater[: len(raters)], self.n_subjects)
         else:
-            renumber = np.full(self.n_raters, -1)
+            renumber, listed = np.full(self.n_raters, -1), cells.listed()
             renumber[raters] = np.arange(len(raters))
-            listed = replace(cells.listed(), rater=renumber[rater])
-            places = (renumber[rater] >= 0).nonzero()[0]
-            places = places[np.lexsort((renumber[rater[places]], listed.subject[places]))]
+            places = gather(renumber >= 0, rater).nonzero()[0]
+            if (np.diff(raters) < 0).any():
+                key = listed.subject[places] * len(raters) + renumber[rater[places]]
+                places = places[key.argsort(kind="stable")]
             chosen = listed.pick(places, listed.subject[places], self.n_subjects)
+            chosen = replace(chosen, rater=renumber[rater[places]])
         return self.with_cells(chosen, n_raters=len(raters))
 
     def parts(self, table: int = 0) -> Iterator[tuple[slice, Study]]:

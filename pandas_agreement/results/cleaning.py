@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.batches import group_order
 from pandas_agreement.encoded.study import in_memory
 from pandas_agreement.errors import AgreementError, show
 from pandas_agreement.reading.dataset import Dataset, Rows, Variable
@@ -17,13 +19,17 @@ from pandas_agreement.statistics.cleaning.consensus import Verdict
 from pandas_agreement.statistics.cleaning.dawid_skene import Confusions
 
 
-def subject_frame(dataset: Dataset, tables: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    """Each variable's per-subject columns behind the subjects' keys."""
-    keys = {name: column.array for name, column in dataset.rows().subject_keys.items()}
+def subject_frame(dataset: Dataset, columns: Sequence[Callable[[Array | slice], Mapping[str, Any]]]) -> pd.DataFrame:
+    """Each variable's per-subject columns, which it gives in the order asked for, behind the subjects' keys."""
+    study = in_memory(dataset.variables[0].source, "A table of subjects")
+    order = group_order(study)
+    tables = [in_order(order) for in_order in columns]
+    keys = {name: column.array[order] for name, column in dataset.rows().subject_keys.items()}
     if taken := [name for name in keys if name in tables[0]]:
         raise name_taken(taken[0])
-    study = in_memory(dataset.variables[0].source, "A table of subjects")
-    group = np.broadcast_to(study.subject_group, study.n_subjects)
+    group = np.zeros(study.n_subjects, np.intp)
+    if study.group is not None:
+        group = np.arange(study.n_groups).repeat(np.bincount(study.group, minlength=study.n_groups))
     return stacked_frame(
         dataset, [(group, np.full(len(group), place), {**keys, **table}) for place, table in enumerate(tables)]
     )

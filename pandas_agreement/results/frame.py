@@ -72,7 +72,9 @@ def stacked_frame(dataset: Dataset, pieces: Iterable[tuple[Array, Array, Mapping
 
 def keyed_frame(dataset: Dataset, group: Array, variable: Array, columns: Mapping[Any, Any]) -> pd.DataFrame:
     """A frame of these columns behind the key columns of each row's group and variable."""
-    keys: list[tuple[Hashable, Any]] = [(name, values.array.take(group)) for name, values in dataset.groups.items()]
+    keys: list[tuple[Hashable, Any]] = [
+        (name, values_of(values).take(group)) for name, values in dataset.groups.items()
+    ]
     if dataset.lists_variables:
         names = pd.Index([each.name for each in dataset.variables], tupleize_cols=False)
         keys.append(("variable", names.array.take(variable)))

@@ -81,17 +81,16 @@ class Answers:
 
     def among_others(self, factor: Array) -> Array:
         """For each judge, the distances over the ordered pairs of the other answers, times each subject's factor."""
-        weight = (factor * self.n_others)[self.subject]
-        weight *= self._without_own
-        return self.sum(weight)
+        # The subject's sum of `apart`, without the pairs that the answer is in.
+        rest = self._all_apart[self.subject]
+        rest -= self.apart
+        rest -= self.apart
+        rest *= (factor * self.n_others)[self.subject]
+        return self.sum(rest)
 
     @cached_property
-    def _without_own(self) -> Array:
-        """For each answer, its subject's sum of `apart` without the pairs that the answer is in."""
-        rest = sum_by(self.subject, self.apart, self.study.n_subjects)[self.subject]
-        rest -= self.apart
-        rest -= self.apart
-        return rest
+    def _all_apart(self) -> Array:
+        return sum_by(self.subject, self.apart, self.study.n_subjects)
 
     def shifts(self, values: Array) -> Array:
         """From each cell's value, the sum of each judge's differences from the mean of the other answers."""
