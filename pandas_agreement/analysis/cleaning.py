@@ -66,7 +66,7 @@ class Cleaner:
         return "nominal" if self.distance is not None and not scale.level else scale.resolve_level(self.asked_level)
 
     def raters(self, names: pd.Index, place: int, options: Options) -> tuple[Part, Estimates]:
-        study, company = self._company()
+        study, company = self._company(detailed=True)
         roster, answers = company.roster, company.answers
         estimates = infer(lambda source: RaterAgreement(source, company), answers, options)
         absent, without = np.full(roster.size, np.nan), alpha_without(company)
@@ -82,7 +82,7 @@ class Cleaner:
                 )
             value = None if self.level == "nominal" else self.variable.gold_value
             own |= against_gold(self.study, self.variable.gold, roster, value)
-        n = answers.group_sizes
+        n = company.sums.n
         part = Part(
             answers,
             place,
@@ -152,7 +152,7 @@ class Cleaner:
         }
 
     def _rater_agreement(self, subject: Array, rater: Array) -> Any:
-        company, group = self._company()[1], self.study.group
+        company, group = self._company(detailed=False)[1], self.study.group
         score = RaterAgreement(company.answers, company).estimate[0]
         return at_rows(score, rater if group is None else company.roster.find(np.append(group, -1)[subject], rater))
 
@@ -160,9 +160,9 @@ class Cleaner:
     def _are_measurements(self) -> bool:
         return (self.asked_level or self.study.scale.level) in ("interval", "ratio")
 
-    def _company(self) -> tuple[Study, Company]:
+    def _company(self, detailed: bool) -> tuple[Study, Company]:
         study, distance = self._measured(self.variable.patterns)
-        return study, Company(study.keep(study.cells.sizes >= 2), distance, Roster.of(study))
+        return study, Company(study.keep(study.cells.sizes >= 2), distance, Roster.of(study), detailed)
 
     def _measured(self, source: Source) -> tuple[Study, Distance]:
         source, distance = self._measure(source)

@@ -67,7 +67,8 @@ def annotated(dataset: Dataset, rows: Rows, tables: Sequence[Mapping[str, Any]],
             f"annotate() never overwrites a column, and the frame already has {show(taken)}. "
             'Drop or rename yours, or name the new ones apart with annotate(prefix="new_").'
         )
-    frame = rows.frame.copy()
+    # A copy, which under copy-on-write costs nothing.
+    frame = rows.frame.assign()
     for name, values in added.items():
         # Stating the dtype keeps labels that are objects from being inferred as something else.
         frame[name] = pd.Series(values, frame.index, values.dtype, copy=False)

@@ -43,18 +43,15 @@ def alpha_without(company: Company) -> Array | None:
 
 
 def _margins_left(company: Company) -> Array:
-    left = company.pooled(company.own_margins) - company.own_margins
-    for part in company.parts:
-        if (lost := part.n_others == 1).any():
-            left -= part.others.margins(lost[part.subject] * (1.0 if part.weight is None else part.weight))
-    return np.asarray(left)
+    own = company.sums.own_margins
+    return np.asarray(company.pooled(own) - own - company.details.lost_margins)
 
 
 def _by_subtraction(company: Company) -> Array:
-    distance, apart, left = company.distance, company.apart, _margins_left(company)
+    distance, apart, left = company.distance, company.sums.apart, _margins_left(company)
     # The rater's pairs go, in both orders, and the others' pairs are divided among one rating fewer.
-    gain = company.among_others(lambda n_others: np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
-    within, whole = company.pooled(apart) - 2 * apart + gain, company.pooled(company.own_margins)
+    gain = np.maximum(company.details.gain, 0)
+    within, whole = company.pooled(apart) - 2 * apart + gain, company.pooled(company.sums.own_margins)
     n, between = distance.mass(left), expect(distance.toward(left), left)
     alpha = np.where(n > 1, 1 - (n - 1) * np.maximum(within, 0) / between, np.nan)
     # Where one rater holds nearly all the variation, what subtraction leaves is mostly rounding.
@@ -68,7 +65,7 @@ def _by_reranking(company: Company) -> Array:
     left = _margins_left(company)
     left[left < 1e-7] = 0
     n, rank = left.sum(1), centred_ranks(left)
-    within = company.total(lambda part: within_without(part, rank))
+    within = within_without(company, rank)
     alpha = 1 - (n - 1) * np.maximum(within, 0) / (n * expect(rank**2, left))
     return np.where((left > 0).sum(1) > 1, alpha, np.nan)
 

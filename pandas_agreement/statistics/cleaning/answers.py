@@ -60,14 +60,6 @@ class Answers:
         return sum_by(self.judge, per_answer if self.weight is None else per_answer * self.weight, self.roster.size)
 
     @cached_property
-    def own_margins(self) -> Array:
-        return self.others.own.margins(self.weight)
-
-    @cached_property
-    def others_margins(self) -> Array:
-        return self.others.margins(self.weight)
-
-    @cached_property
     def apart(self) -> Array:
         """Each answer's mean distance from the other answers to its subject."""
         if not isinstance(self.distance, Categorical):
@@ -79,18 +71,16 @@ class Answers:
         total *= self.others.share
         return total
 
-    def among_others(self, factor: Array) -> Array:
+    def among_others(self, *factors: Array) -> list[Array]:
         """For each judge, the distances over the ordered pairs of the other answers, times each subject's factor."""
         # The subject's sum of `apart`, without the pairs that the answer is in.
-        rest = self._all_apart[self.subject]
+        rest = sum_by(self.subject, self.apart, self.study.n_subjects)[self.subject]
         rest -= self.apart
         rest -= self.apart
-        rest *= (factor * self.n_others)[self.subject]
-        return self.sum(rest)
-
-    @cached_property
-    def _all_apart(self) -> Array:
-        return sum_by(self.subject, self.apart, self.study.n_subjects)
+        if len(self.cells.brief_sizes) == 1:
+            total = self.sum(rest) * self.n_others[:1]
+            return [total * factor[:1] for factor in factors]
+        return [self.sum(rest * (factor * self.n_others)[self.subject]) for factor in factors]
 
     def shifts(self, values: Array) -> Array:
         """From each cell's value, the sum of each judge's differences from the mean of the other answers."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, narrowest
+from pandas_agreement.encoded.arrays import Array, narrowest, sum_by
 from pandas_agreement.encoded.cells import Dense
-from pandas_agreement.encoded.study import Link, Study, in_memory
+from pandas_agreement.encoded.study import Link, Study, add, in_memory
 from pandas_agreement.limits import DENSE_TABLE, RATINGS_BY_LABELS
 from pandas_agreement.statistics.cleaning.answers import Answers
 from pandas_agreement.statistics.cleaning.midranks import tabulated
@@ -19,71 +20,108 @@ from pandas_agreement.statistics.kappa.distances import Categorical, Distance
 _SMALLER = "Merge rare labels, round the ratings, or analyse fewer groups or raters at a time."
 
 
-class Company:
-    """Of a study whose subjects all have two raters or more."""
+class Sums(NamedTuple):
+    """By judge, over its weighted answers."""
 
-    def __init__(self, study: Study, distance: Distance, roster: Roster) -> None:
+    n: Array
+    own_margins: Array
+    others_margins: Array
+    apart: Array
+    """The mean distances from the other answers."""
+
+
+class Details(NamedTuple):
+    """By judge, what more than the estimate needs."""
+
+    among: Array
+    """The mean distances between two of the other answers, drawn with replacement."""
+    gain: Array
+    """How much more the other answers' pairs weigh in alpha once the judge has left."""
+    lost_margins: Array
+    """The answers that the judge would leave without a partner."""
+    shifts: Array
+    """The differences from the mean of the other answers, unless the margins tell them."""
+
+
+class Company:
+    """Of a study whose subjects all have two raters or more. A block's answers are too large to keep for all."""
+
+    def __init__(self, study: Study, distance: Distance, roster: Roster, detailed: bool = True) -> None:
         self.study, self.roster = study, roster
         self.asked, self.distance = distance, tabulated(study, distance)
         DENSE_TABLE.check(roster.size * self.distance.width, "Counting every rater's labels", _SMALLER)
         prepared, self._convert = self.distance.conversion(study)
         self._prepared = in_memory(prepared, "Comparing raters")
-        blocks = list(self._prepared.parts(roster.size * self.distance.width))
-        self._runs, self.parts = [run for run, _ in blocks], [self._answers(part) for _, part in blocks]
-        RATINGS_BY_LABELS.check(sum(part.n_label_pairs for part in self.parts), "Comparing raters", _SMALLER)
+        self._blocks = list(self._prepared.parts(roster.size * self.distance.width))
+        self._apart: list[Array] = []
+        """The one thing that is kept of each block, as it is the slowest to find."""
+        self._n_label_pairs, judges = 0.0, []
+        total: tuple[Array, ...] = ()
+        for (run, _), part in zip(self._blocks, self.parts(), strict=True):
+            sums = (*self._sums(part), *(self._details(part, run) if detailed else ()))
+            total = add(total, sums) if total else sums
+            self._apart.append(part.apart)
+            judges.append(part.judge)
+        self.sums, self._more = Sums(*total[:4]), total[4:]
+        self.answers = self._as_study(np.concatenate(judges))
+        """A study whose groups are judges and whose subjects are answers. Each cell holds its answer's number."""
+
+    @property
+    def details(self) -> Details:
+        return Details(*self._more)
+
+    def parts(self) -> Iterator[Answers]:
+        if len(self._blocks) == 1:
+            yield self.whole
+            return
+        for place, (_, block) in enumerate(self._blocks):
+            part = self._answers(block)
+            if place < len(self._apart):
+                part.apart = self._apart[place]
+            yield part
+
+    def total(self, by_judge: Callable[[Answers], Array]) -> Array:
+        return np.asarray(sum(map(by_judge, self.parts())))
+
+    @cached_property
+    def whole(self) -> Answers:
+        """All the answers in one piece."""
+        return self._answers(self._prepared)
 
     def _answers(self, part: Study) -> Answers:
         return Answers(self._convert(part.with_cells(part.cells.listed())), self.distance, self.roster)
 
-    def total(self, by_judge: Callable[[Answers], Array]) -> Array:
-        return np.asarray(sum(map(by_judge, self.parts)))
+    def _sums(self, part: Answers) -> Sums:
+        self._n_label_pairs += part.n_label_pairs
+        RATINGS_BY_LABELS.check(self._n_label_pairs, "Comparing raters", _SMALLER)
+        n, others = sum_by(part.judge, part.weight, self.roster.size), part.others
+        return Sums(n, others.own.margins(part.weight), others.margins(part.weight), part.sum(part.apart))
 
-    @cached_property
-    def whole(self) -> Answers:
-        """All the answers in one piece, to resample from."""
-        return self.parts[0] if len(self.parts) == 1 else self._answers(self._prepared)
+    def _details(self, part: Answers, run: slice) -> Details:
+        n_others, shifts, lost_margins = part.n_others, np.zeros(1), np.zeros(1)
+        among, gain = part.among_others(n_others**-2, np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
+        if (lost := n_others == 1).any():
+            lost_margins = part.others.margins(lost[part.subject] * (1.0 if part.weight is None else part.weight))
+        if self.study.scale.is_ordered and not self._margins_tell_shifts:
+            rated = self.study.take(run)
+            shifts = part.shifts(rated.with_cells(rated.cells.listed()).values())
+        return Details(among, gain, lost_margins, shifts)
 
-    @cached_property
-    def answers(self) -> Study:
-        """A study whose groups are judges and whose subjects are answers. Each cell holds its answer's number."""
-        judge = np.concatenate([part.judge for part in self.parts])
-        weights = [part.weight for part in self.parts if part.weight is not None]
+    def _as_study(self, judge: Array) -> Study:
+        study, n = self.study, len(judge)
 
-        def links() -> list[Link]:
-            subjects = [part.subject + (run.start or 0) for run, part in zip(self._runs, self.parts, strict=True)]
-            return [Link(np.concatenate(subjects), np.arange(len(judge)))]
+        def of_answers(per_subject: Array) -> Array:
+            return per_subject.repeat(study.cells.narrow_sizes.astype(np.intp))
 
-        return self.study.derive(
-            Dense(np.arange(len(judge), dtype=narrowest(len(judge)))[None], None, None, len(judge)),
-            links,
+        return study.derive(
+            Dense(np.arange(n, dtype=narrowest(n))[None], None, None, n),
+            lambda: [Link(of_answers(np.arange(study.n_subjects)), np.arange(n))],
             n_raters=0,
-            weight=np.concatenate(weights) if weights else None,
+            weight=None if study.weight is None else of_answers(study.weight),
             group=judge,
             n_groups=self.roster.size,
             replicated=False,
         )
-
-    @cached_property
-    def n(self) -> Array:
-        """The weighted number of each judge's answers."""
-        return self.answers.group_sizes
-
-    @cached_property
-    def own_margins(self) -> Array:
-        return self.total(lambda part: part.own_margins)
-
-    @cached_property
-    def others_margins(self) -> Array:
-        return self.total(lambda part: part.others_margins)
-
-    @cached_property
-    def apart(self) -> Array:
-        """The sum of each judge's mean distances from the other answers."""
-        return self.total(lambda part: part.sum(part.apart))
-
-    def among_others(self, factor: Callable[[Array], Array]) -> Array:
-        """For each judge, the distances over the ordered pairs of other answers, times a function of their number."""
-        return np.maximum(self.total(lambda part: part.among_others(factor(part.n_others))), 0)
 
     def pooled(self, by_judge: Array) -> Array:
         """The sum over each judge's group, or one row that broadcasts if there are no groups."""
@@ -92,11 +130,13 @@ class Company:
         first = np.diff(self.roster.group, prepend=-1) > 0
         return np.asarray(np.add.reduceat(by_judge, first.nonzero()[0])[first.cumsum() - 1])
 
+    @property
+    def _margins_tell_shifts(self) -> bool:
+        return isinstance(self.distance, Categorical) and self.study.scale.positions is not None
+
     def shift(self) -> Array:
         """Each judge's mean difference from the other raters of the same subjects."""
-        positions = self.study.scale.positions
-        if isinstance(self.distance, Categorical) and positions is not None:
-            return np.asarray((self.own_margins - self.others_margins) @ (positions - positions[:1]) / self.n)
-        rated = (self.study.take(run) for run in self._runs)
-        values = (part.with_cells(part.cells.listed()).values() for part in rated)
-        return np.asarray(sum(map(Answers.shifts, self.parts, values)) / self.n)
+        sums, positions = self.sums, self.study.scale.positions
+        if self._margins_tell_shifts and positions is not None:
+            return np.asarray((sums.own_margins - sums.others_margins) @ (positions - positions[:1]) / sums.n)
+        return np.asarray(self.details.shifts / sums.n)

@@ -37,14 +37,13 @@ class RaterAgreement(RatioEstimator):
     def __init__(self, answers: Study, company: Company) -> None:
         super().__init__(answers)
         self.company, self.distance, self.weighting = company, company.distance, company.distance.name
-        self.n = answers.group_sizes
         if answers is company.answers:
-            own, others, apart = company.own_margins, company.others_margins, company.apart
+            self.n, own, others, apart = company.sums
         else:
             drawn = answers.cells.entry[0]
             bag = company.whole.others.take(drawn, answers.subject_group, answers.n_groups)
             own, others = bag.own.margins(answers.weight), bag.margins(answers.weight)
-            apart = answers.sum(company.whole.apart[drawn])
+            self.n, apart = answers.group_sizes, answers.sum(company.whole.apart[drawn])
         self._shares, self._others_shares = (sums / np.maximum(self.n, 1)[:, None] for sums in (own, others))
         self._toward_others = self.distance.toward(self._others_shares)
         self.observed = apart / self.n
@@ -65,7 +64,7 @@ class RaterAgreement(RatioEstimator):
         return np.asarray((spread == 0) & (self.estimate[0] == 0))
 
     def terms(self) -> tuple[Array, Array]:
-        r, y = np.concatenate([self._terms(part) for part in self.company.parts], axis=1)
+        r, y = np.concatenate([self._terms(part) for part in self.company.parts()], axis=1)
         return r, y
 
     def _terms(self, part: Answers) -> tuple[Array, Array]:
@@ -87,7 +86,7 @@ class RaterAgreement(RatioEstimator):
     @cached_property
     def _among_others(self) -> Array:
         """The mean distance between two colleagues drawn, with replacement, from one of the judge's subjects."""
-        return np.asarray(self.company.among_others(lambda n_others: n_others**-2) / self.n)
+        return np.asarray(np.maximum(self.company.details.among, 0) / self.n)
 
     @cached_property
     def populations(self) -> Populations:
@@ -96,7 +95,7 @@ class RaterAgreement(RatioEstimator):
 
         n, among = self.n, np.nan_to_num(self._among_others)
         kept, borrowed = n / (n + _BORROWED), _BORROWED / (n + _BORROWED) / company.pooled(n)
-        pool = borrowed[:, None] * company.pooled(company.own_margins)
+        pool = borrowed[:, None] * company.pooled(company.sums.own_margins)
         own, others = (kept[:, None] * shares + pool for shares in (self._shares, self._others_shares))
         toward = self.distance.toward(others)
         among = kept * among + borrowed * company.pooled(n * among)

@@ -10,6 +10,7 @@ from pandas_agreement.encoded.arrays import Array, sum_by
 from pandas_agreement.encoded.cells import Sparse
 from pandas_agreement.encoded.sparse import one_a_row, sparse_sums
 from pandas_agreement.statistics.cleaning.answers import Answers
+from pandas_agreement.statistics.cleaning.company import Company
 from pandas_agreement.statistics.cleaning.votes import votes
 from pandas_agreement.statistics.kappa.distances import expect
 
@@ -17,21 +18,33 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-def within_without(answers: Answers, rank: Array) -> Array:
+def within_without(company: Company, rank: Array) -> Array:
     """The sum over unordered pairs, each over its subject's ratings less one. `rank` is judges × labels."""
+    sums, sizes = company.sums, company.study.cells.brief_sizes
+    # If every subject gains alike, the margins that were already summed serve for that too.
+    common = _gain(sizes - 1) if len(sizes) == 1 else None
+    margins = ((0 if common is None else common) - 1) * sums.others_margins - sums.own_margins
+    return np.asarray(expect(rank**2, margins) + company.total(lambda part: _of_part(part, rank, common is None)))
+
+
+def _gain(n_others: Array) -> Array:
+    """The others' pairs add up to their variance times their number squared, and gain weight as the judge leaves."""
+    return np.where(n_others > 1, n_others / (n_others - 1), 0)
+
+
+def _of_part(answers: Answers, rank: Array, uneven: bool) -> Array:
     study, others, n_others = answers.study, answers.others, answers.n_others
     weight = 1.0 if study.weight is None else study.weight
-    # The others' pairs add up to their variance times their number squared, and gain weight as the judge leaves.
-    gain = np.where(n_others > 1, n_others / (n_others - 1), 0)
+    gain = _gain(n_others)
     mean, answer_gain = others.expect(rank), gain[answers.subject]
     product = others.own.expect(2 * rank)
     product -= answer_gain * mean
     product *= mean
-    if np.ptp(gain) == 0:
-        gained = gain[0] * answers.others_margins
-    else:
-        gained = others.margins(answer_gain if answers.weight is None else answer_gain * answers.weight)
-    change = answers.sum(product) + expect(rank**2, gained - answers.others_margins - answers.own_margins)
+    change = answers.sum(product)
+    if uneven:
+        change += expect(
+            rank**2, others.margins(answer_gain if answers.weight is None else answer_gain * answers.weight)
+        )
     if answers.readings is not None:
         change -= _replicates(answers, answers.readings, rank, weight / n_others, weight * gain / n_others**2)
     return np.asarray(_whole(answers, rank, weight / n_others) + change)
