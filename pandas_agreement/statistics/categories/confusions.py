@@ -85,18 +85,22 @@ class Confusions(Estimator):
         return np.asarray(self.count / self.total)
 
     def _influence(self) -> Array | None:
-        study = self.study
-        if len(self.names) * study.n_subjects > DENSE_TABLE.most:
-            return None
+        too_many = len(self.names) * self.study.n_subjects > DENSE_TABLE.most
+        return None if too_many else self.study.each(self._terms, len(self.names))
+
+    def _terms(self, study: Study) -> Array:
         subject, pair, x = Disputes.of(study)
         terms = -self.estimate[:, study.subject_group] * sum_by(subject, x, study.n_subjects)
         terms[self._row(pair), subject] += x
         return np.asarray(terms / self.total[study.subject_group])
 
     def fallback_influence(self) -> Array:
-        subject, _, x = Disputes.of(self.study)
-        t = sum_by(subject, x, self.study.n_subjects)
-        return np.asarray(t - self.study.mean(t)[self.study.subject_group])[None]
+        def all_disputes(part: Study) -> Array:
+            subject, _, x = Disputes.of(part)
+            return sum_by(subject, x, part.n_subjects)
+
+        t = self.study.each(all_disputes, 1)
+        return np.asarray(t - self.study.mean(t)[:, self.study.subject_group])
 
     def std_error(self) -> Array:
         return self._std_error

@@ -62,7 +62,7 @@ class NormalLimits(AgreementLimits):
         return np.asarray(np.sqrt(self.bias_variance + self.z**2 * sd_variance))
 
     def _influence(self) -> Array:
-        return self._terms(self.study)
+        return self.study.each(self._terms, len(self.names))
 
     def _terms(self, study: Study) -> Array:
         group = study.subject_group

@@ -109,9 +109,12 @@ class _Slope(Estimator):
         return self.slope[None]
 
     def _influence(self) -> Array:
-        group = self.study.subject_group
-        level, difference = level_and_difference(self.study) - self.moments.mean.take(group, 1)
-        return np.asarray(level * (difference - self.slope[group] * level) / self.moments.squares[0, group])[None]
+        return self.study.each(self._terms, 1)
+
+    def _terms(self, study: Study) -> Array:
+        group = study.subject_group
+        level, difference = level_and_difference(study) - self.moments.mean.take(group, 1)
+        return np.asarray(level * (difference - self.slope[group] * level) / self.moments.squares[0, group])
 
 
 class RatioLimits(Estimator):
