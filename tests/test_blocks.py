@@ -38,6 +38,7 @@ DESIGNS = {
     "grades, gaps, cluster": lambda: Ratings(keyed(GRADES.mask(GAPS), "patient"), cluster="patient", level="ordinal"),
     "grades, by, cluster": lambda: Ratings(keyed(GRADES, "site", "patient"), by="site", cluster="patient"),
     "grades, crowd": lambda: Ratings(crowd(GRADES.mask(GAPS)), level="ordinal"),
+    "grades, crowd, frequency": lambda: Ratings(crowd(GRADES).eval("times = item % 3 + 1"), frequency="times"),
     "grades, replicates": lambda: Ratings(crowd(GRADES, 3), replicate=True, level="ordinal"),
 }
 CALLS = {
@@ -101,3 +102,13 @@ def test_patterns_are_read_back_at_the_edges_of_narrow_integers(size, n_groups):
     found = df.agree(by="site", level="nominal").crosstab("a", "b").stack()
     expected = df.dropna().value_counts(["site", "a", "b"]).sort_index()
     assert found[found > 0].to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize("method", ["krippendorff_alpha", "gwet_ac1", "fleiss_kappa", "icc", "rater_stats"])
+def test_a_block_of_one_weighted_subject(method):
+    df = pd.DataFrame({"item": [0, 0, 0, 1, 2, 3, 4, 5], "rater": list("abcdefgh"), "rating": [1, 2, 2, 1, 2, 1, 2, 1]})
+    repeated = pd.concat([df.assign(item=df.item + 6 * copy) for copy in range(3)])
+    weighted, written_out = (
+        getattr(ratings, method)() for ratings in (df.assign(n=3).agree(frequency="n"), repeated.agree())
+    )
+    np.testing.assert_allclose(weighted.estimate, written_out.estimate, atol=1e-12)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pandas_agreement.analysis.parts import require_full_ratings
 from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
-from pandas_agreement.encoded.arrays import Array, sum_by, then
+from pandas_agreement.encoded.arrays import Array, places_through, sum_by
 from pandas_agreement.encoded.batches import in_group_order
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
@@ -67,7 +67,7 @@ class Cleaner:
 
     def raters(self, names: pd.Index, place: int, options: Options) -> tuple[Part, Estimates]:
         study, company = self._company(detailed=True)
-        roster, answers = company.roster, company.answers
+        roster, answers = company.roster, company.by_judge
         estimates = infer(lambda source: RaterAgreement(source, company), answers, options)
         absent, without = np.full(roster.size, np.nan), alpha_without(company)
         own = {
@@ -106,14 +106,14 @@ class Cleaner:
             "entropy": study.coded().each(entropy, 1)[0] if counted else np.full(n, np.nan),
             "spread": np.full(n, np.nan) if self.level == "nominal" else study.each(spread, 1)[0],
         }
-        places = then(order, self.pattern)
+        places = places_through(order, self.pattern)
         return {name: values[places] for name, values in columns.items()}
 
     def answers(
         self, dataset: Dataset, method: Method | None, settings: Settings, order: Array | slice
     ) -> dict[str, Any]:
         verdict, patterns = self._verdict(method, settings)
-        places = then(order, self.pattern if patterns is self.tallied else patterns.places_of(self.study))
+        places = places_through(order, self.pattern if patterns is self.tallied else patterns.places_of(self.study))
         n_ratings = patterns.cells.narrow_sizes[places].astype(np.int64)
         return {**verdict_columns(dataset, self.variable, verdict.take(places)), "n_ratings": n_ratings}
 
@@ -153,7 +153,7 @@ class Cleaner:
 
     def _rater_agreement(self, subject: Array, rater: Array) -> Any:
         company, group = self._company(detailed=False)[1], self.study.group
-        score = RaterAgreement(company.answers, company).estimate[0]
+        score = RaterAgreement(company.by_judge, company).estimate[0]
         return at_rows(score, rater if group is None else company.roster.find(np.append(group, -1)[subject], rater))
 
     @property

@@ -30,14 +30,14 @@ def runs(n: int, size: int = BLOCK) -> Iterator[slice]:
 
 
 def gather(values: Array, places: Array) -> Array:
-    """`values[places]`, without widening all the narrow places at once."""
+    """`values[places]` for places that are in range, without widening them all at once."""
     found = np.empty(len(places), values.dtype)
     for run in runs(len(places)):
         values.take(places[run], out=found[run], mode="wrap")
     return found
 
 
-def then(first: Array | slice, second: Array | slice) -> Array | slice:
+def places_through(first: Array | slice, second: Array | slice) -> Array | slice:
     """`second[first]` as full-width places, where a slice stands for all places in order."""
     places = first if isinstance(second, slice) else second[first]
     return places if isinstance(places, slice) else places.astype(np.intp, copy=False)

@@ -14,7 +14,7 @@ from pandas_agreement.encoded.study import Study
 def coincidences(study: Study) -> Array:
     """(groups × categories) × categories: ordered pairs of different raters' ratings, each worth 1 / (m - 1)."""
     return np.asarray(
-        sum(_coincidences(tally(part)) for _, part in study.parts(study.n_groups * study.scale.size**2 // 4))
+        sum(_coincidences(tally(part)) for _, part in study.sliced_blocks(study.n_groups * study.scale.size**2 // 4))
     )
 
 

@@ -107,7 +107,7 @@ def _links(find: Callable[[Array], Array], study: Study) -> Iterator[Link]:
 
 def _all_links(table: Totals, study: Study) -> Iterator[Link]:
     find = table.finder()
-    for run, part in study.parts():
+    for run, part in study.sliced_blocks():
         yield from (link._replace(parent=link.parent + (run.start or 0)) for link in _links(find, part))
 
 

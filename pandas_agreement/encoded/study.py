@@ -141,7 +141,9 @@ class Study:
 
     def sum_of_powers(self, per_subject: Array, power: int) -> Array:
         """`sum(per_subject**power)` in floats, a block at a time."""
-        return np.asarray(sum(part.sum(per_subject[..., run].astype(float) ** power) for run, part in self.parts()))
+        return np.asarray(
+            sum(part.sum(per_subject[..., run].astype(float) ** power) for run, part in self.sliced_blocks())
+        )
 
     def mean(self, per_subject: Array) -> Array:
         return np.asarray(self.sum(per_subject) / self.group_sizes)
@@ -156,7 +158,9 @@ class Study:
         if cells.rater is None:
             return Totals(np.empty(0, np.intp), np.empty(0))
         if not isinstance(cells, Dense):
-            return totals(self.cell_group_rater, cells.counted(self._weighted(values)), self.n_groups * self.n_raters)
+            key, values = self.cell_group_rater, cells.counted(self._weighted(values))
+            values = None if values is None else np.broadcast_to(values, key.shape)
+            return totals(key, values, self.n_groups * self.n_raters)
         values = cells.counted(values)
         sums = self.group_sizes.repeat(self.n_raters) if values is None else self.sum(values).T.ravel()
         return Totals(present := sums.nonzero()[0], sums[present])
@@ -249,7 +253,7 @@ class Study:
             chosen = replace(chosen, rater=renumber[rater[places]])
         return self.with_cells(chosen, n_raters=len(raters))
 
-    def parts(self, table: int = 0) -> Iterator[tuple[slice, Study]]:
+    def sliced_blocks(self, table: int = 0) -> Iterator[tuple[slice, Study]]:
         """Runs of subjects small enough to stay in cache, yet no smaller than the tables that sums come in."""
         size = max(2 * BLOCK, 4 * max(table, self.n_groups * max(self.scale.size, 8) + self.n_raters))
         step = min(max(1, self.n_subjects * size // max(self.cells.n_cells, 1)), size // 4)
@@ -258,12 +262,12 @@ class Study:
         return ((run, self.take(run)) for run in runs(self.n_subjects, step))
 
     def blocks(self) -> Iterator[Study]:
-        return (part for _, part in self.parts())
+        return (part for _, part in self.sliced_blocks())
 
     def each(self, of_part: Callable[[Study], Any], n_rows: int) -> Array:
         """(rows, subjects) values, worked out a block at a time."""
         values = np.empty((n_rows, self.n_subjects))
-        for run, part in self.parts():
+        for run, part in self.sliced_blocks():
             values[:, run] = of_part(part)
         return values
 

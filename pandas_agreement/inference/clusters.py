@@ -12,7 +12,7 @@ import numpy as np
 from pandas_agreement.encoded.arrays import BLOCK, Array, distinct, fits_table, index_type, runs, sum_by
 from pandas_agreement.encoded.sparse import one_a_row, row_block, sparse_rows, sparse_sums
 from pandas_agreement.encoded.study import Link, Source, Study
-from pandas_agreement.inference.estimator import Estimator, Sampling
+from pandas_agreement.inference.estimator import Estimator, Sampling, without_rounding
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -65,7 +65,7 @@ class Clusters:
     @cached_property
     def counts(self) -> Array:
         """The number of clusters in each group."""
-        return np.asarray(sum((each > 0).sum(0) for each, _ in self.totals(np.ones(self.study.n_subjects))), float)
+        return np.asarray(sum(weight @ (each > 0) for each, weight in self.totals(np.ones(self.study.n_subjects))))
 
     def totals(self, terms: Array) -> Iterator[tuple[Any, Array]]:
         """A few clusters at a time: their sums of one row of terms by group, dense or sparse, and their weights."""
@@ -116,16 +116,17 @@ def sampling(estimator: Estimator, clusters: Clusters | None, confidence: float)
         unknown = np.full(estimator.estimate.shape, np.nan)
         return Sampling(confidence, unknown, unknown, df)
     variance = clusters.variance(estimator.influence)
-    effect = _design_effect(estimator.study, estimator.influence, variance)
+    effect = _design_effect(estimator.study, estimator.influence_squares, variance)
     if np.isnan(effect).any() and (terms := estimator.fallback_influence()) is not None:
-        effect = np.where(np.isnan(effect), _design_effect(estimator.study, terms, clusters.variance(terms)), effect)
+        terms, squares = without_rounding(estimator.study, terms, 1.0)
+        effect = np.where(np.isnan(effect), _design_effect(estimator.study, squares, clusters.variance(terms)), effect)
     # With nothing to go on, a cluster is worth one subject.
     effect = np.where(np.isnan(effect), estimator.study.group_sizes / clusters.counts, effect)
     return Sampling(confidence, np.sqrt(variance), np.maximum(effect, 1), df)
 
 
-def _design_effect(study: Study, terms: Array, clustered_variance: Array) -> Array:
-    n, independent = study.group_sizes, study.sum_of_powers(terms, 2)
+def _design_effect(study: Study, independent: Array, clustered_variance: Array) -> Array:
+    n = study.group_sizes
     return np.where(independent > 0, clustered_variance / (independent * n / (n - 1)), np.nan)
 
 

@@ -64,10 +64,22 @@ class Estimator(ABC):
     def estimate(self) -> Array:
         return self._estimate()
 
-    @cached_property
+    @property
     def influence(self) -> Array | None:
         """(rows, subjects): an estimate's error is about the weighted sum of these over its group."""
-        return self._influence()
+        return self._measured_influence[0]
+
+    @property
+    def influence_squares(self) -> Array:
+        """The weighted sum of the squares of `influence`, or NaN if there is none."""
+        return self._measured_influence[1]
+
+    @cached_property
+    def _measured_influence(self) -> tuple[Array | None, Array]:
+        if (terms := self._influence()) is None:
+            return None, np.full(self.estimate.shape, np.nan)
+        # An estimate with an upper bound has no unit, so it is judged beside 1.
+        return without_rounding(self.study, terms, np.fmax(np.abs(self.estimate), np.isfinite(self.bounds[1])))
 
     @abstractmethod
     def _estimate(self) -> Array: ...
@@ -85,7 +97,7 @@ class Estimator(ABC):
         if self.influence is None:
             return np.full(self.estimate.shape, np.nan)
         n = self.study.group_sizes
-        return np.asarray(np.sqrt(self.study.sum_of_powers(self.influence, 2) * n / (n - 1)))
+        return np.asarray(np.sqrt(self.influence_squares * n / (n - 1)))
 
     def reweighting(self) -> Callable[[Array], Array] | None:
         """A shortcut for the bootstrap: from (resamples, subjects) weights to (rows, resamples × groups) estimates."""
@@ -112,3 +124,12 @@ class Estimator(ABC):
     def columns(self, sampling: Sampling, limits: Limits) -> Mapping[str, Any]:
         """The family's own result columns."""
         return {}
+
+
+def without_rounding(study: Study, terms: Array, beside: Array | float) -> tuple[Array, Array]:
+    """The terms and their sums of squares, as 0 where they are rounding error that would pass for variation."""
+    squares = study.sum_of_powers(terms, 2)
+    noise = (squares > 0) & (np.sqrt(squares) < 1e-13 * beside)
+    if not noise.any():
+        return terms, squares
+    return np.where(noise[:, study.subject_group], 0.0, terms), np.where(noise, 0.0, squares)

@@ -67,7 +67,7 @@ def annotated(dataset: Dataset, rows: Rows, tables: Sequence[Mapping[str, Any]],
             f"annotate() never overwrites a column, and the frame already has {show(taken)}. "
             'Drop or rename yours, or name the new ones apart with annotate(prefix="new_").'
         )
-    # A copy, which under copy-on-write costs nothing.
+    # This copies the data only where pandas has no copy-on-write.
     frame = rows.frame.assign()
     for name, values in added.items():
         # Stating the dtype keeps labels that are objects from being inferred as something else.

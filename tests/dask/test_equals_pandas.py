@@ -84,7 +84,10 @@ def test_measurements_far_from_zero():
     rng = np.random.default_rng(0)
     df = pd.DataFrame(1e6 + rng.normal(size=(200, 1)) + rng.normal(size=(200, 3))).add_prefix("r")
     levels = [("krippendorff_alpha", {"level": level}) for level in ("ordinal", "interval")]
-    assert_same(df, [("icc", {}), ("cohen_kappa", {"weights": "quadratic"}), *levels])
+    assert_same(
+        df,
+        [*(("icc", {"ci": ci}) for ci in ("f", "mls", "robust")), ("cohen_kappa", {"weights": "quadratic"}), *levels],
+    )
 
 
 def test_frequencies_and_counts():

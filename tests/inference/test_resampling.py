@@ -92,3 +92,25 @@ def test_the_urn_draws_each_group_its_own_size_in_proportion_to_weight(n, weight
     counts = Urn(group, weights)(2000, np.random.default_rng(0))
     assert (counts[:, group == 0].sum(1) == expected[group == 0].sum()).all()
     np.testing.assert_allclose(counts.mean(0), expected, rtol=0.1)
+
+
+@pytest.mark.parametrize("n", range(18, 34))
+def test_clusters_of_one_subject_do_not_narrow_the_limits_of_a_median(n):
+    df = pd.DataFrame(np.random.default_rng(n).normal(size=(n, 2)), columns=["a", "b"])
+    alone = df.agree.bland_altman(limits="nonparametric").iloc[0]
+    clustered = df.assign(patient=range(n)).agree(cluster="patient").bland_altman(limits="nonparametric").iloc[0]
+    assert clustered.ci_low <= alone.ci_low
+    assert clustered.ci_high >= alone.ci_high
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_error_in_the_terms_does_not_make_results_depend_on_the_order_of_rows(seed):
+    rng = np.random.default_rng(seed)
+    df = pd.DataFrame(rng.integers(3, size=(23, 2)), columns=["model", "a"]).assign(b=1, patient=np.arange(23) // 3)
+
+    def results(rows):
+        kappa = rows.agree(cluster="patient").cohen_kappa("a", "b")
+        return pd.concat([kappa, rows.drop(columns="patient").agree.versus("model")])[["ci_low", "ci_high"]]
+
+    for turn in range(5):
+        np.testing.assert_allclose(results(df.sample(frac=1, random_state=turn)), results(df), atol=1e-6)

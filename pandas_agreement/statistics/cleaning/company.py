@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,36 +52,40 @@ class Company:
         DENSE_TABLE.check(roster.size * self.distance.width, "Counting every rater's labels", _SMALLER)
         prepared, self._convert = self.distance.conversion(study)
         self._prepared = in_memory(prepared, "Comparing raters")
-        self._blocks = list(self._prepared.parts(roster.size * self.distance.width))
-        self._apart: list[Array] = []
-        """The one thing that is kept of each block, as it is the slowest to find."""
-        self._n_label_pairs, judges = 0.0, []
-        total: tuple[Array, ...] = ()
-        for (run, _), part in zip(self._blocks, self.parts(), strict=True):
-            sums = (*self._sums(part), *(self._details(part, run) if detailed else ()))
-            total = add(total, sums) if total else sums
-            self._apart.append(part.apart)
-            judges.append(part.judge)
-        self.sums, self._more = Sums(*total[:4]), total[4:]
-        self.answers = self._as_study(np.concatenate(judges))
+        self._runs, self._blocks = zip(*self._prepared.sliced_blocks(roster.size * self.distance.width), strict=True)
+        total, self._apart, judges = self._first_pass(detailed)
+        self.sums, self._details = Sums(*total[:4]), total[4:]
+        self.by_judge = self._as_study(np.concatenate(judges))
         """A study whose groups are judges and whose subjects are answers. Each cell holds its answer's number."""
+
+    def _first_pass(self, detailed: bool) -> tuple[tuple[Array, ...], list[Array], list[Array]]:
+        """The sums; and for each block the answers' `apart`, which is slow to find again, and their judges."""
+        total: tuple[Array, ...] = ()
+        apart, judges, n_label_pairs = [], [], 0.0
+        for run, part in zip(self._runs, self._rebuilt(), strict=True):
+            n_label_pairs += part.n_label_pairs
+            RATINGS_BY_LABELS.check(n_label_pairs, "Comparing raters", _SMALLER)
+            sums = (*self._sums_of(part), *(self._details_of(part, run) if detailed else ()))
+            total = add(total, sums) if total else sums
+            apart.append(part.apart)
+            judges.append(part.judge)
+        return total, apart, judges
 
     @property
     def details(self) -> Details:
-        return Details(*self._more)
+        assert self._details, "only a detailed company has them"
+        return Details(*self._details)
 
-    def parts(self) -> Iterator[Answers]:
-        if len(self._blocks) == 1:
-            yield self.whole
-            return
-        for place, (_, block) in enumerate(self._blocks):
-            part = self._answers(block)
-            if place < len(self._apart):
-                part.apart = self._apart[place]
+    def blocks(self) -> Iterator[Answers]:
+        for part, apart in zip(self._rebuilt(), self._apart, strict=True):
+            part.apart = apart
             yield part
 
+    def _rebuilt(self) -> Iterable[Answers]:
+        return [self.whole] if len(self._blocks) == 1 else map(self._answers, self._blocks)
+
     def total(self, by_judge: Callable[[Answers], Array]) -> Array:
-        return np.asarray(sum(map(by_judge, self.parts())))
+        return np.asarray(sum(map(by_judge, self.blocks())))
 
     @cached_property
     def whole(self) -> Answers:
@@ -91,13 +95,11 @@ class Company:
     def _answers(self, part: Study) -> Answers:
         return Answers(self._convert(part.with_cells(part.cells.listed())), self.distance, self.roster)
 
-    def _sums(self, part: Answers) -> Sums:
-        self._n_label_pairs += part.n_label_pairs
-        RATINGS_BY_LABELS.check(self._n_label_pairs, "Comparing raters", _SMALLER)
+    def _sums_of(self, part: Answers) -> Sums:
         n, others = sum_by(part.judge, part.weight, self.roster.size), part.others
         return Sums(n, others.own.margins(part.weight), others.margins(part.weight), part.sum(part.apart))
 
-    def _details(self, part: Answers, run: slice) -> Details:
+    def _details_of(self, part: Answers, run: slice) -> Details:
         n_others, shifts, lost_margins = part.n_others, np.zeros(1), np.zeros(1)
         among, gain = part.among_others(n_others**-2, np.where(n_others > 1, 1 / (n_others * (n_others - 1)), 0))
         if (lost := n_others == 1).any():

@@ -30,14 +30,14 @@ _Side: TypeAlias = tuple[Array, Array]
 
 
 class RaterAgreement(RatioEstimator):
-    """On `company.answers`, or for the estimate alone on resamples of it."""
+    """On `company.by_judge`, or for the estimate alone on resamples of it."""
 
     names = ("rater_agreement",)
 
     def __init__(self, answers: Study, company: Company) -> None:
         super().__init__(answers)
         self.company, self.distance, self.weighting = company, company.distance, company.distance.name
-        if answers is company.answers:
+        if answers is company.by_judge:
             self.n, own, others, apart = company.sums
         else:
             drawn = answers.cells.entry[0]
@@ -64,7 +64,7 @@ class RaterAgreement(RatioEstimator):
         return np.asarray((spread == 0) & (self.estimate[0] == 0))
 
     def terms(self) -> tuple[Array, Array]:
-        r, y = np.concatenate([self._terms(part) for part in self.company.parts()], axis=1)
+        r, y = np.concatenate([self._terms(part) for part in self.company.blocks()], axis=1)
         return r, y
 
     def _terms(self, part: Answers) -> tuple[Array, Array]:

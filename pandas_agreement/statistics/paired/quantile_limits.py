@@ -66,7 +66,9 @@ class QuantileLimits(AgreementLimits):
         if method == "wald":
             return super().interval(method, sampling)
         tail, effective = scipy.special.ndtr(-sampling.critical()), self.n / sampling.design_effect
-        low, high = (np.ceil(_surely_below(p, effective, tail) * sampling.design_effect) for p in (self.p, 1 - self.p))
+        # A design effect of 1 but for rounding must not move a limit to the next difference.
+        ranks = (_surely_below(p, effective, tail) * sampling.design_effect for p in (self.p, 1 - self.p))
+        low, high = (np.ceil(rank * (1 - 1e-12)) for rank in ranks)
         return self._smallest(low), self._smallest(self.n + 1 - high)
 
     def notes(self) -> Array | str:

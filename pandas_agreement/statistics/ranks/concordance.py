@@ -30,7 +30,7 @@ class Concordance(RankEstimator):
         self.surplus, self.untied, self.apart = sums[0], sums[1], sums[2:]
 
     def _sum(self, of_part: Callable[[PairCounts], Array]) -> Array:
-        return np.asarray(sum(part.subjects.sum(of_part(part)) for part in self.counts.parts()))
+        return np.asarray(sum(part.subjects.sum(of_part(part)) for part in self.counts.blocks()))
 
     @property
     @abstractmethod
@@ -42,7 +42,7 @@ class Concordance(RankEstimator):
         """The influence values of these counts."""
 
     def _influence(self) -> Array:
-        return self.counts.restore(np.concatenate([self.terms(part) for part in self.counts.parts()]))[None]
+        return self.counts.restore(np.concatenate([self.terms(part) for part in self.counts.blocks()]))[None]
 
     def _estimate(self) -> Array:
         return snap(self.surplus / self.scale)[None]

@@ -47,9 +47,9 @@ class PairCounts(NamedTuple):
             return _from_tables(study, study.cells.entry[0], study.cells.entry[1], (size, size))
         return _from_sorting(study)
 
-    def parts(self) -> Iterator[PairCounts]:
+    def blocks(self) -> Iterator[PairCounts]:
         """A few at a time, as floats."""
-        for run, subjects in self.subjects.parts():
+        for run, subjects in self.subjects.sliced_blocks():
             surplus, untied, apart_a, apart_b = (each[run].astype(float) for each in self[:4])
             yield PairCounts(surplus, untied, apart_a, apart_b, subjects, self.restore)
 

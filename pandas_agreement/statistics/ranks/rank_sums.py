@@ -25,7 +25,7 @@ class RaterRanks:
         """Each rater's sum of squared ranks."""
         for raters, panel in _panels(study):
             ladder = Ladder(panel, by_rater=True)
-            for run, part in _parts(ladder):
+            for run, part in _blocks(ladder):
                 self._totals[run] += _by_subject(part, ladder.standing(part)).astype(self._totals.dtype, copy=False)
             self.squares[raters] = ladder.rank_squares().reshape(-1, panel.n_raters).T
             self._ladders.append((raters, ladder))
@@ -43,9 +43,9 @@ class RaterRanks:
         return terms
 
     def _subtract(self, ladder: Ladder, factor: Array, terms: Array) -> None:
-        pull = ladder.add_up((part, part.cells.spread(2.0 * self._totals[run])) for run, part in _parts(ladder))
+        pull = ladder.add_up((part, part.cells.spread(2.0 * self._totals[run])) for run, part in _blocks(ladder))
         ladder.add_slopes(ladder.balance(pull), factor)
-        for run, part in _parts(ladder):
+        for run, part in _blocks(ladder):
             terms[run] -= _by_subject(part, pull.take(ladder.steps(part)))
 
 
@@ -63,8 +63,8 @@ def _panels(study: Study) -> Iterator[tuple[slice, Study]]:
         yield raters, replace(study, cells=panel, n_raters=len(entry))
 
 
-def _parts(ladder: Ladder) -> Iterator[tuple[slice, Study]]:
-    return in_memory(ladder.source, "Ranking").parts()
+def _blocks(ladder: Ladder) -> Iterator[tuple[slice, Study]]:
+    return in_memory(ladder.source, "Ranking").sliced_blocks()
 
 
 def _by_subject(panel: Study, values: Array) -> Array:

@@ -6,7 +6,7 @@ part B between the subjects of each size. Subjects of one size are alike to the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from pandas_agreement.encoded.arrays import BLOCK, Array
 from pandas_agreement.encoded.cells import Dense
 from pandas_agreement.encoded.sparse import one_a_row, sparse_rows
 from pandas_agreement.encoded.study import Study
-from pandas_agreement.statistics.variance.mean_squares import Prepare
 
 
 class _Rows(NamedTuple):
@@ -39,7 +38,7 @@ class Design:
     """`raters` are those who rated in the study, with their `loads`; `counts` subjects have each of the `sizes`."""
 
     def __init__(
-        self, study: Study, prepare: Prepare, raters: Array, loads: Array, sizes: Array, counts: Array
+        self, study: Study, centred: Callable[[Study], Study], raters: Array, loads: Array, sizes: Array, counts: Array
     ) -> None:
         self.loads, self.sizes, self.counts = loads, sizes, counts
         self.leanings, self.within = np.zeros(len(raters)), 0.0
@@ -47,16 +46,16 @@ class Design:
         area = len(sizes) * (len(raters) + 1) ** 2
         self._tables, self._rows = None, []
         if area > max(4 * BLOCK, 2 * study.cells.n_cells):
-            self._rows = list(self._read(study, prepare, raters, 0))
+            self._rows = list(self._read(study, centred, raters, 0))
             return
         self._tables = np.zeros((len(sizes), len(raters) + 1, len(raters) + 1))
-        for rows in self._read(study, prepare, raters, len(raters) ** 2 // 4):
+        for rows in self._read(study, centred, raters, len(raters) ** 2 // 4):
             for table, factor in zip(self._tables, np.eye(len(sizes)), strict=True):
                 table += rows.products(factor)
 
-    def _read(self, study: Study, prepare: Prepare, raters: Array, table: int) -> Iterator[_Rows]:
-        for _, part in study.parts(table):
-            cells = prepare(part).cells
+    def _read(self, study: Study, centred: Callable[[Study], Study], raters: Array, table: int) -> Iterator[_Rows]:
+        for _, part in study.sliced_blocks(table):
+            cells = centred(part).cells
             weight = np.ones(part.n_subjects) if part.weight is None else part.weight
             total, sizes = cells.by_subject(cells.entry), cells.sizes
             deviation = cells.entry - cells.spread(total / sizes)

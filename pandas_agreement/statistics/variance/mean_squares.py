@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from pandas_agreement.encoded.numbers import Extent, centring
 from pandas_agreement.encoded.study import Source, Study
 
 SUBJECT, RATER, RESIDUAL, REPEAT = range(4)
-Prepare: TypeAlias = Callable[[Study], Study]
 
 # A difference this small beside its terms is rounding error, and so is a sum of squares this small when squared.
 ROUNDING = 1e-13

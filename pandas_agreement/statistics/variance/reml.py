@@ -192,5 +192,5 @@ def _fit_one_way(kinds: _Kinds, within: Array) -> tuple[Array, Array]:
         error = (within + total(precision * squares)) / df
         rising = total(precision**2 * squares) > error * (information - total(count * precision**2) / information)
         log_ratio += np.where(rising, step, -step)
-    error = np.where(total(count) > 1, error, np.nan)
+    error = np.where((total(count) > 1) & (total(count * (size - 1)) > 0), error, np.nan)
     return np.where(ratio > 1e-14, ratio, 0) * error, np.where(within > 0, error, 0 * error)

@@ -80,3 +80,11 @@ def test_listing_the_subjects_equals_adding_up_their_products(monkeypatch):
     tabulated = ratings.variance_components()
     monkeypatch.setattr(crossed_design, "BLOCK", 0)
     assert_allclose(ratings.variance_components().estimate, tabulated.estimate, rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_group_in_which_nobody_was_rated_twice_has_no_icc(seed):
+    paired = simulated(12, 3, 0.8, seed).assign(site="paired")
+    single = simulated(9, 3, 1, seed).query("rater == subject % 3").assign(site="single")
+    result = pd.concat([paired, single]).agree(by="site").icc(missing="available")
+    assert result.estimate.isna().tolist() == [False] * 6 + [True] * 6
