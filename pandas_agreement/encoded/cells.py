@@ -158,7 +158,7 @@ class Dense(Cells):
             values = between(self.entry[:-shift], self.entry[shift:])
             if self.count is not None:
                 values = np.multiply(values, self.count[:-shift], dtype=float) * self.count[shift:]
-            total += values.sum(0)
+            total += values[0] if len(values) == 1 else values.sum(0)
         return total
 
     def take(self, subjects: Array | slice) -> Dense:

@@ -78,14 +78,15 @@ def infer(make: Make, source: Source, options: Options) -> Estimates:
         low,
         high,
         fit.p_value(precision) + blank,
-        np.where(undefined, fit.why_undefined(), note) if undefined.any() else note,
+        np.where(undefined, fit.why_undefined(), note) if np.count_nonzero(undefined) else note,
         dict(fit.columns(precision, (low, high))),
     )
 
 
 def with_remarks(note: Array | str, remarks: Iterable[tuple[Array, str]]) -> Array | str:
     for where, remark in remarks:
-        note = join_notes(note, np.where(where, remark, "") if where.any() else "")
+        if np.count_nonzero(where):
+            note = join_notes(note, np.where(where, remark, ""))
     return note
 
 

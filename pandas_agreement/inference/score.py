@@ -115,7 +115,7 @@ def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence:
     count = scipy.special.ndtri((1 + confidence) / 2) ** 2 * fraction / (1 - fraction) ** 2
     # The quantile is slow, so it is found only where it is the lower.
     lower = scipy.special.gammainc(count, fraction * count) > 1 - confidence
-    if lower.any():
+    if np.count_nonzero(lower):
         fraction[lower] = scipy.special.gammaincinv(count[lower], 1 - confidence) / count[lower]
     return np.where(lower, ratio * fraction, least)
 
@@ -123,8 +123,10 @@ def _allow_for_few_disagreements(ratio: Array | float, least: Array, confidence:
 def _excess(sample: Population, end: Population, step: Array, precision: Array) -> tuple[Array, ...]:
     """Coefficients, from the constant up, of precision·(ρ − ρ̂)² − Var_ρ in the share t of `end` in the mixture."""
     square = step * step
-    own = (sample.rr, -2 * step * sample.ry, square * sample.yy)
-    mixed = (end.rr + 2 * step * end.ry + square * end.yy, -2 * (step * end.ry + square * end.yy), square * end.yy)
+    own = (sample.rr, step * (-2 * sample.ry), square * sample.yy)
+    first, second = step * end.ry, square * end.yy
+    both = first + second
+    mixed = (end.rr + first + both, -2 * both, second)
     return (
         np.asarray(-own[0]),
         own[0] - own[1] - mixed[0],
@@ -136,15 +138,17 @@ def _excess(sample: Population, end: Population, step: Array, precision: Array) 
 def _root(cubic: tuple[Array, ...], skip: Array) -> Array:
     """Where a cubic rises through 0 between 0 and 1, by Newton's method kept inside a shrinking bracket."""
     c0, c1, c2, c3 = cubic
-    low, high = np.zeros(c1.shape), np.ones(c1.shape)
+    low: Array | float = 0.0
+    high: Array | float = 1.0
+    tolerance = np.where(skip, np.inf, 1e-7)
     guess = (np.sqrt(c1 * c1 - 4 * c0 * c2) - c1) / (2 * c2)
     for _ in range(60):
         t = np.where((guess >= low) & (guess <= high), guess, (low + high) / 2)
         inner = c3 * t + c2
         value = (inner * t + c1) * t + c0
-        move = value / ((c3 * t + 2 * inner) * t + c1)
+        move = value / ((c3 * t + inner + inner) * t + c1)
         guess = t - move
-        if not ((np.abs(move) > 1e-7 * t) & ~skip).any():
+        if not np.count_nonzero(np.abs(move) > tolerance * t):
             break
         high = np.where(value > 0, t, high)
         low = np.where(value > 0, low, t)

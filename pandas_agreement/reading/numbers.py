@@ -27,7 +27,7 @@ class Shifted(NamedTuple):
         """The codes that occur."""
         flat = self.codes.ravel()
         if len(flat) <= 4096:
-            return np.flatnonzero(np.bincount(flat.astype(np.intp) + 1)[1:])
+            return np.bincount(flat.astype(np.intp) + 1)[1:].nonzero()[0]
         seen = np.zeros(int(flat.max()) + 2, bool)
         seen[sample(flat, 4096)] = True
         lowest = int(flat.view(f"u{flat.itemsize}").min())

@@ -61,7 +61,7 @@ def result_frame(dataset: Dataset, results: Iterable[tuple[Part, Estimates]]) ->
 def stacked_frame(dataset: Dataset, pieces: Iterable[tuple[Array, Array, Mapping[Any, Any]]]) -> pd.DataFrame:
     """The same from pieces that each hold their rows' groups, variables and columns."""
     groups, variables, tables = zip(*pieces, strict=True)
-    if len(tables) == 1 and (groups[0][1:] >= groups[0][:-1]).all():
+    if len(tables) == 1 and (len(groups[0]) < 2 or (groups[0][1:] >= groups[0][:-1]).all()):
         return keyed_frame(dataset, groups[0], variables[0], tables[0])
     group, variable = np.concatenate(groups), np.concatenate(variables)
     key = group * np.int64(len(dataset.variables)) + variable
@@ -131,7 +131,7 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
             return _as_text(values).copy() if len(each) == 1 else _as_text(values)[np.zeros(len(each), np.intp)]
         return flat(values, object)
 
-    note = np.where(empty, part.empty_note, estimates.note) if empty.any() else estimates.note
+    note = np.where(empty, part.empty_note, estimates.note) if np.count_nonzero(empty) else estimates.note
     table = {
         **{name: picked(labels, each) for name, labels in part.keys.items()},
         "coefficient": text(estimates.names[0] if shape[0] == 1 else np.array(estimates.names, object)[:, None]),

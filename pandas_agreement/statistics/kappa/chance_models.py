@@ -54,12 +54,13 @@ def per_rater(distance: Distance, shares: Array) -> Chance:
     """Each rater draws from their own distribution (Cohen, Conger). An absent rater has shares of 0."""
     n_raters = distance.mass(shares).sum(1)
     n_others = (n_raters - 1)[:, None, None]
+    weights = shares / n_raters[:, None, None]
 
     def others(functions: Array) -> Array:
         return np.asarray((functions.sum(1, keepdims=True) - functions) / n_others)
 
     def over_raters(functions: Array) -> Array:
-        return np.asarray((functions * shares).sum((1, 2)) / n_raters)
+        return np.asarray(np.add.reduce(functions * weights, (1, 2)))
 
     toward = distance.toward(shares)
     toward_others = others(toward)

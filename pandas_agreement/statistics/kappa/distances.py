@@ -27,7 +27,7 @@ Conversion: TypeAlias = tuple[Source, Callable[[Study], Study]]
 
 
 def expect(function: Array, margins: Array) -> Array:
-    return np.asarray((function * margins).sum(-1))
+    return np.asarray(np.add.reduce(function * margins, -1))
 
 
 class Distance(ABC):

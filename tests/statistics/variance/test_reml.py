@@ -82,7 +82,7 @@ def test_listing_the_subjects_equals_adding_up_their_products(monkeypatch):
     assert_allclose(ratings.variance_components().estimate, tabulated.estimate, rtol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_group_in_which_nobody_was_rated_twice_has_no_icc(seed):
     paired = simulated(12, 3, 0.8, seed).assign(site="paired")
     single = simulated(9, 3, 1, seed).query("rater == subject % 3").assign(site="single")
