@@ -69,6 +69,14 @@ def caller(method, interface, df, describe):
     return df, lambda: getattr(describe(df), method)(*(names[:2] if method in OF_PAIRS else arguments), **options)
 
 
+def is_served(call):
+    try:
+        call()
+    except AgreementError:
+        return False  # such as Cohen's kappa from counts
+    return True
+
+
 def rows(sizes, only):
     methods = [name for name in COEFFICIENTS + OTHERS if name in only] or COEFFICIENTS + OTHERS
     for interface in [name for name in INTERFACES if name in only] or INTERFACES:
@@ -76,12 +84,10 @@ def rows(sizes, only):
         for method in methods:
             if interface.startswith("measured") and method not in FOR_MEASUREMENTS:
                 continue
-            given, calls = zip(*(caller(method, interface, *each) for each in prepared), strict=True)
-            try:
-                times = timed_in_turn(calls, rounds=3, budget=0.25)
-            except AgreementError:
-                continue  # such as Cohen's kappa from counts
-            for size, df, call, (seconds, _) in zip(sizes, given, calls, times, strict=True):
+            cases = [(size, *caller(method, interface, *each)) for size, each in zip(sizes, prepared, strict=True)]
+            cases = [case for case in cases if is_served(case[2])]
+            times = timed_in_turn([call for _, _, call in cases], rounds=3, budget=0.25)
+            for (size, df, call), (seconds, _) in zip(cases, times, strict=True):
                 peak = peak_memory(call) / df.memory_usage(deep=True).sum() if size == max(sizes) else np.nan
                 yield {"method": method, "interface": interface, "ratings": size, "ms": 1e3 * seconds, "peak": peak}
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pandas_agreement.analysis.parts import require_full_ratings
 from pandas_agreement.analysis.weighting import LabelDistance, alpha_distance
-from pandas_agreement.encoded.arrays import Array, places_through, sum_by
+from pandas_agreement.encoded.arrays import Array, narrowest, places_through, sum_by
 from pandas_agreement.encoded.batches import in_group_order
 from pandas_agreement.encoded.patterns import tally
 from pandas_agreement.encoded.scale import Level
@@ -143,11 +143,15 @@ class Cleaner:
     def annotations(self, dataset: Dataset, rows: Rows, method: Method | None) -> dict[str, Any]:
         of_raters = {} if rows.rater is None else {"rater_agreement": self._rater_agreement(rows.subject, rows.rater)}
         answers = self.answers(dataset, method, Settings(), slice(None))
-        agreement = SubjectAgreement(*self._measured(self.tallied)).agreement()[self.pattern]
+        agreement = SubjectAgreement(*self._measured(self.tallied)).agreement()
+        pattern = rows.subject
+        if not isinstance(self.pattern, slice):
+            # Shuffled rows are looked up at random, which is quicker in narrow integers.
+            pattern = np.append(self.pattern, -1).astype(narrowest(len(agreement))).take(rows.subject)
         return {
             "consensus": at_rows(answers["consensus"], rows.subject),
-            "tied": np.append(answers["tied"], False)[rows.subject],
-            "subject_agreement": at_rows(agreement, rows.subject),
+            "tied": np.append(answers["tied"], False).take(rows.subject),
+            "subject_agreement": at_rows(agreement, pattern),
             **of_raters,
         }
 

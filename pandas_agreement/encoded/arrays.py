@@ -134,7 +134,10 @@ def totals_by_sorting(key: Array, values: Array | None, space: int) -> Totals:
 
 def ranges(start: Array, length: Array) -> Array:
     """Concatenate `arange(start, start + length)` for every start and length."""
-    return np.asarray(np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum()))
+    places = np.repeat(start - (np.cumsum(length) - length), length)
+    for run in runs(len(places)):
+        places[run] += np.arange(run.start, run.stop)
+    return places
 
 
 def run_starts(values: Array) -> Array:
@@ -150,10 +153,12 @@ def sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:
     if key_bits + load_bits > 63:
         order = np.argsort(key, kind="stable")
         return key[order], load[order]
-    packed = np.left_shift(key, load_bits, dtype=index_type((1 << key_bits + load_bits) - 1), casting="unsafe")
-    np.bitwise_or(packed, load, out=packed, casting="unsafe")
+    packed, carried = np.empty(len(key), index_type((1 << key_bits + load_bits) - 1)), np.empty_like(load)
+    for run in runs(len(key)):
+        part = np.left_shift(key[run], load_bits, out=packed[run], dtype=packed.dtype, casting="unsafe")
+        np.bitwise_or(part, load[run], out=part, casting="unsafe")
     packed.sort()
-    carried = packed.astype(load.dtype)
-    carried &= (1 << load_bits) - 1
-    packed >>= load_bits
+    for run in runs(len(key)):
+        np.bitwise_and(packed[run], (1 << load_bits) - 1, out=carried[run], casting="unsafe")
+        packed[run] >>= load_bits
     return packed.astype(np.int64, copy=False), carried

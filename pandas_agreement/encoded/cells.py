@@ -246,9 +246,9 @@ class Sparse(Cells):
             start, stop, _ = subjects.indices(self.n_subjects)
             places = slice(self.starts[start], self.starts[stop])
             return self.pick(places, self.subject[places] - start, stop - start)
-        length = np.diff(self.starts)[subjects]
-        subject = np.repeat(np.arange(len(subjects)), length)
-        return self.pick(ranges(self.starts[subjects], length), subject, len(subjects))
+        first = self.starts[subjects]
+        length = self.starts[1:][subjects] - first
+        return self.pick(ranges(first, length), np.repeat(np.arange(len(subjects)), length), len(subjects))
 
     def pick(self, places: Array | slice, subject: Array, n_subjects: int) -> Sparse:
         """The cells at these places, under new subject numbers."""
@@ -264,4 +264,6 @@ class Sparse(Cells):
         first = np.ones(self.n_cells, bool)
         if self.rater is not None:
             first[1:] = (self.subject[1:] != self.subject[:-1]) | (self.rater[1:] != self.rater[:-1])
-        return self.pick(slice(None), first.cumsum() - 1, int(first.sum())), self.subject[first]
+        reading = first.astype(np.intp)
+        reading[:1] = 0
+        return self.pick(slice(None), np.cumsum(reading, out=reading), int(first.sum())), self.subject[first]

@@ -14,6 +14,7 @@ from pandas_agreement.encoded.arrays import (
     index_type,
     narrowest,
     run_starts,
+    runs,
     totals,
     totals_by_counting,
     totals_by_sorting,
@@ -69,12 +70,15 @@ def count_categories(cells: Cells, n_categories: int) -> Cells:
         return Sparse(code, count, None, cells.n_subjects, subject)
     if isinstance(cells, Dense) and n_categories <= 64:
         return Dense.table(_count_by_comparing(cells, n_categories))
-    key = cells.entry.astype(np.intp)
-    key *= cells.n_subjects
-    key += cells.subject if isinstance(cells, Sparse) else np.arange(cells.n_subjects)
-    counts = cells.by_key(key, None, n_categories * cells.n_subjects).reshape(n_categories, cells.n_subjects)
-    whole = cells.count is None or cells.count.dtype == bool
-    return Dense.table(counts.astype(narrowest(counts.max(initial=0))) if whole else counts)
+    whole, n = cells.count is None or cells.count.dtype == bool, cells.n_subjects
+    counts = np.empty((n_categories, n), narrowest(cells.narrow_sizes.max(initial=0)) if whole else float)
+    for run in runs(n, 1 + 2 * BLOCK * n // max(cells.n_cells, n * n_categories, 1)):
+        part = cells.take(run)
+        key = part.entry.astype(np.intp)
+        key *= part.n_subjects
+        key += part.subject if isinstance(part, Sparse) else np.arange(part.n_subjects)
+        counts[:, run] = part.by_key(key, None, n_categories * part.n_subjects).reshape(n_categories, part.n_subjects)
+    return Dense.table(counts)
 
 
 def _count_by_comparing(cells: Dense, n_categories: int) -> Array:

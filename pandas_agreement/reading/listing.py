@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, sort_along
+from pandas_agreement.encoded.arrays import Array, gather, index_type, run_starts, runs, sort_along
 from pandas_agreement.encoded.cells import Cells, Dense, Sparse
+from pandas_agreement.encoded.sorting import by_runs
 
 _MOST_SLOTS_A_RATING = 3
 
@@ -17,41 +19,47 @@ def store(
     rater: Array,
     entry: Array,
     shape: tuple[int, int],
-    turn: Array | None,
+    turn: Array | Literal[True] | None,
     clash: Callable[[int], Exception],
 ) -> tuple[Cells, bool]:
-    """The cells, and whether some rater repeats. `turn` tells replicates apart; `clash` words a forbidden repeat."""
+    """The cells, and whether some rater repeats.
+
+    `turn` tells replicates apart, or is True if the order of the rows does. `clash` words a forbidden repeat.
+    """
     n_raters, n_subjects = shape
-    if n_raters * n_subjects <= _MOST_SLOTS_A_RATING * len(entry):
+    if len(entry) <= n_raters * n_subjects <= _MOST_SLOTS_A_RATING * len(entry):
         grid = np.full(shape, np.nan if entry.dtype.kind == "f" else -1, entry.dtype)
-        grid.ravel()[rater.astype(np.intp) * n_subjects + subject] = entry
+        for run in runs(len(entry)):
+            grid.ravel()[rater[run].astype(np.intp, copy=False) * n_subjects + subject[run]] = entry[run]
         cells = Dense.grid(grid)
         if len(entry) == (grid.size if cells.count is None else np.count_nonzero(cells.count)):
             return cells, False
-    rater_bits = n_raters.bit_length()
-    pair = subject.astype(np.int64)
-    pair <<= rater_bits
-    pair |= rater
+    rater_bits, n = n_raters.bit_length(), len(entry)
     pair_bits = n_subjects.bit_length() + rater_bits
+    pair = np.empty(n, index_type((1 << pair_bits) - 1))
+    for run in runs(n):
+        pair[run] = subject[run].astype(np.int64, copy=False) << rater_bits | rater[run]
     if turn is None and entry.dtype.kind != "f":
         ordered, ordered_entry = sort_along(pair, pair_bits, entry)
     else:
-        rows = np.arange(len(pair))
-        if turn is None or (turn[1:] >= turn[:-1]).all():
-            order = sort_along(pair, pair_bits, rows)[1]
+        rows = np.arange(n, dtype=index_type(n))
+        if turn is None or turn is True or (turn[1:] >= turn[:-1]).all():
+            ordered, order = sort_along(pair, pair_bits, rows)
         else:
             by_turn = sort_along(turn, int(turn.max()).bit_length(), rows)[1]
-            order = by_turn[sort_along(pair[by_turn], pair_bits, rows)[1]]
-        ordered, ordered_entry = pair[order], entry[order]
-        turn = None if turn is None else turn[order]
-    again = ordered[1:] == ordered[:-1]
-    forbidden = again if turn is None else again & (turn[1:] == turn[:-1])
-    if forbidden.any():
-        raise clash(int(np.argmax(pair == ordered[np.argmax(forbidden)])))
+            ordered, order = sort_along(gather(pair, by_turn), pair_bits, rows)
+            order = gather(by_turn, order)
+        ordered_entry = gather(entry, order)
+        turn = turn if turn is None or turn is True else gather(turn, order)
+    starts = run_starts(ordered)
     count = None
-    if again.any():
-        reading = np.concatenate([[0], np.cumsum(~again)])
-        count = (1 / np.bincount(reading))[reading]
+    if not starts.all():
+        if turn is not True and (forbidden := ~starts if turn is None else ~(starts | run_starts(turn))).any():
+            raise clash(int(np.argmax(pair == ordered[np.argmax(forbidden)])))
+        count = np.empty(n)
+        for run, share in by_runs(starts, lambda first, end: 1 / (end - first)):
+            count[run] = share
+    del pair
     ordered_rater = ordered & ((1 << rater_bits) - 1)
     ordered >>= rater_bits
     return Sparse(ordered_entry, count, ordered_rater, n_subjects, ordered), count is not None

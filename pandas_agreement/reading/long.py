@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -97,11 +97,11 @@ def listed_variable(
     def at_rows(per_row: Any) -> Any:
         return per_row if rows is None else per_row[rows]
 
-    turn = None
+    turn: Array | Literal[True] | None = None
     if roles.replicate:
         turn = at_rows(combine([missing_last(read_key(c.take(subjects.kept), spec)) for c in roles.replicate])[0])
     elif spec.replicate:
-        turn = np.arange(len(entry))
+        turn = True
 
     def clash(place: int) -> AgreementError:
         subject = subjects.name(place if rows is None else rows[place])

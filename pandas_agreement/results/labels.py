@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_agreement.encoded.arrays import Array
+from pandas_agreement.encoded.arrays import Array, gather
 from pandas_agreement.reading.dataset import Dataset, Variable
 from pandas_agreement.reading.labels import COLLECTIONS, is_number, meaning, object_array, sort_key
 
@@ -32,10 +32,10 @@ def as_written(dataset: Dataset, variable: Variable, labels: Array, code: Array)
 def at_rows(values: Any, place: Array) -> Any:
     """The values at these places, missing at -1. Whole numbers and booleans become nullable only if they must."""
     if place.min(initial=0) >= 0:
-        return values.take(place)
+        return gather(values, place) if isinstance(values, np.ndarray) else values.take(place)
     if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
         values = pd.array(values)
-    return pd.api.extensions.take(values, place, allow_fill=True)
+    return pd.api.extensions.take(values, place.astype(np.intp, copy=False), allow_fill=True)
 
 
 def _rating_columns(dataset: Dataset, variable: Variable) -> list[pd.Series[Any]]:
