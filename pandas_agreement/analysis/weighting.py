@@ -34,13 +34,9 @@ class Weighting:
         by_moments = isinstance(weights, str) and weights == "quadratic" and not counts_categories
         self.dataset = dataset if by_moments else coded(dataset)
         self.weights = weights
-        self._counts_categories = counts_categories
-        self._distances: dict[Scale, Distance] = {}
-
-    def distance(self, scale: Scale) -> Distance:
-        if scale not in self._distances:
-            self._distances[scale] = from_weights(_in_scale_order(self.weights, scale), scale, self._counts_categories)
-        return self._distances[scale]
+        self.distance: Callable[[Scale], Distance] = cache(
+            lambda scale: from_weights(_in_scale_order(weights, scale), scale, counts_categories)
+        )
 
     def estimator(self, coefficient: Coefficient) -> Make:
         return lambda source: ChanceCorrected(source, coefficient, self.distance(source.scale))

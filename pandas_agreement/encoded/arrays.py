@@ -76,7 +76,7 @@ def distinct(key: Array, space: int) -> tuple[Array, Array]:
     if not fits_table(space, key.size):
         ordered, order = sort_along(key.ravel(), int(space).bit_length(), np.arange(key.size))
         starts, place = run_starts(ordered), np.empty(key.size, np.intp)
-        place[order] = starts.cumsum() - 1
+        place[order] = run_numbers(starts, np.intp)
         return ordered[starts], place.reshape(key.shape)
     seen = np.zeros(space, bool)
     seen[key] = True
@@ -145,6 +145,20 @@ def run_starts(values: Array) -> Array:
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def run_numbers(starts: Array, dtype: Any = None) -> Array:
+    """Each element's run, from 0, by default in narrow integers."""
+    numbers = starts.astype(dtype or index_type(len(starts)))
+    numbers[:1] = 0
+    return np.cumsum(numbers, out=numbers)
+
+
+def sum_between(values: Array, edges: Array) -> Array:
+    """Sums along the last axis from each edge to the next, which may be the same. The last edge is the end."""
+    sums, filled = np.zeros((*values.shape[:-1], len(edges) - 1)), edges[:-1] < edges[1:]
+    sums[..., filled] = np.add.reduceat(values, edges[:-1][filled], -1, float)
+    return sums
 
 
 def sort_along(key: Array, key_bits: int, load: Array) -> tuple[Array, Array]:

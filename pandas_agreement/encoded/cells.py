@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, divided, narrowest, ranges, run_starts, sum_by
+from pandas_agreement.encoded.arrays import Array, divided, narrowest, ranges, run_numbers, run_starts, sum_by
 
 Between: TypeAlias = Callable[[Array, Array], Array]
 
@@ -73,8 +73,12 @@ class Cells(ABC):
         return self._brief_sizes()
 
     def _brief_sizes(self) -> Array:
+        return self.narrow_sizes[:1].astype(float) if self.equal_sizes else self.sizes
+
+    @cached_property
+    def equal_sizes(self) -> bool:
         sizes = self.narrow_sizes
-        return sizes[:1].astype(float) if (sizes == sizes[:1]).all() else self.sizes
+        return sizes.strides == (0,) or bool((sizes == sizes[:1]).all())
 
     @abstractmethod
     def _sizes(self) -> Array: ...
@@ -264,6 +268,4 @@ class Sparse(Cells):
         first = np.ones(self.n_cells, bool)
         if self.rater is not None:
             first[1:] = (self.subject[1:] != self.subject[:-1]) | (self.rater[1:] != self.rater[:-1])
-        reading = first.astype(np.intp)
-        reading[:1] = 0
-        return self.pick(slice(None), np.cumsum(reading, out=reading), int(first.sum())), self.subject[first]
+        return self.pick(slice(None), run_numbers(first, np.intp), int(first.sum())), self.subject[first]

@@ -59,8 +59,8 @@ def _at_least(study: Study, times: Array | int) -> Study:
 
 
 def _count(study: Study) -> _Counts:
-    sizes, most = study.cells.narrow_sizes, np.zeros(study.n_groups)
-    sizes = sizes[:1] if sizes.strides == (0,) or (sizes == sizes[:1]).all() else sizes
+    cells, most = study.cells, np.zeros(study.n_groups)
+    sizes = cells.brief_sizes if cells.equal_sizes else cells.narrow_sizes
     if study.group is None or len(sizes) == 1:
         most[study.group_sizes > 0] = sizes.max(initial=0)
     else:

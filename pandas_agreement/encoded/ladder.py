@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import Array, fits_table, index_type, narrowest, runs
+from pandas_agreement.encoded.arrays import Array, fits_table, index_type, narrowest, runs, sum_between
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.encoded.sorting import by_runs, sort_within
 from pandas_agreement.encoded.study import Source, Study
@@ -143,10 +143,7 @@ class Ladder:
         )
 
     def _by_set(self, run: slice, per_step: Array) -> Array:
-        edges, sums = self._edges.clip(run.start, run.stop) - run.start, np.zeros(len(self._edges) - 1)
-        filled = edges[:-1] < edges[1:]
-        sums[filled] = np.add.reduceat(per_step, edges[:-1][filled])
-        return sums[: self.n_sets]
+        return sum_between(per_step, self._edges.clip(run.start, run.stop) - run.start)[: self.n_sets]
 
     @cached_property
     def _middles(self) -> Array:

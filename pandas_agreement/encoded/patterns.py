@@ -84,9 +84,7 @@ def count_categories(cells: Cells, n_categories: int) -> Cells:
 def _count_by_comparing(cells: Dense, n_categories: int) -> Array:
     """Comparing bytes with each category in turn is several times faster than scattering them."""
     counts = np.empty((n_categories, cells.n_subjects), narrowest(len(cells.entry)))
-    step = max(1024, 4 * BLOCK // max(len(cells.entry), 1))
-    for start in range(0, cells.n_subjects, step):
-        run = slice(start, start + step)
+    for run in runs(cells.n_subjects, max(1024, 4 * BLOCK // max(len(cells.entry), 1))):
         for code in range(n_categories):
             chosen = cells.entry[:, run] == code
             if code == 0 and cells.count is not None:

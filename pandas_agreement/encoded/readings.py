@@ -14,10 +14,7 @@ def own_readings(study: Study) -> tuple[Study, Array, Array]:
     """A study in which one rater's replicates of a subject form a subject; and each new group's old group and rater."""
     cells, subject = study.cells.listed().readings()
     first = cells.starts[:-1]
-    judge = study.require_raters()[first]
-    if study.group is not None:
-        judge = study.group[subject] * study.n_raters + judge
-    used, group = distinct(judge, study.n_groups * study.n_raters)
+    used, group = distinct(study.cell_group_rater[first], study.n_groups * study.n_raters)
     turn = ranges(np.broadcast_to(0, len(first)), np.diff(cells.starts))
     readings = study.derive(
         replace(cells, count=None, rater=turn),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, gather, index_type, run_starts, runs
+from pandas_agreement.encoded.arrays import BLOCK, Array, gather, index_type, run_numbers, run_starts, runs
 
 
 class Sorted(NamedTuple):
@@ -80,13 +80,6 @@ def by_runs(starts: Array, of_run: Callable[[Array, Array], Array]) -> Iterator[
         else:
             bounds = np.append(np.flatnonzero(starts[stretch]) + stretch.start, stretch.stop)
             yield stretch, of_run(bounds[:-1], bounds[1:]).repeat(np.diff(bounds))
-
-
-def run_numbers(starts: Array) -> Array:
-    """Each element's run, from 0."""
-    numbers = starts.astype(index_type(len(starts)))
-    numbers[:1] = 0
-    return np.cumsum(numbers, out=numbers)
 
 
 def _whole_runs(starts: Array) -> Iterator[slice]:

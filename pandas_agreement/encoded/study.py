@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, Totals, gather, narrowest, runs, sum_by, totals
+from pandas_agreement.encoded.arrays import BLOCK, Array, Totals, gather, narrowest, runs, sum_between, sum_by, totals
 from pandas_agreement.encoded.cells import Cells, Dense
 from pandas_agreement.encoded.scale import Scale
 from pandas_agreement.errors import AgreementError
@@ -132,9 +132,7 @@ class Study:
             return np.asarray(total)[..., None]
         weighted = per_subject if self.weight is None else per_subject * self.weight
         if self.n_subjects > 8 * self.n_groups and (starts := self.group_starts) is not None:
-            sums, filled = np.zeros((*weighted.shape[:-1], self.n_groups)), starts[:-1] < starts[1:]
-            sums[..., filled] = np.add.reduceat(weighted, starts[:-1][filled], -1, float)
-            return sums
+            return sum_between(weighted, starts)
         rows = weighted.reshape(int(np.prod(weighted.shape[:-1])), self.n_subjects)
         sums = np.array([sum_by(self.group, row, self.n_groups) for row in rows])
         return sums.reshape(*weighted.shape[:-1], self.n_groups)

@@ -11,9 +11,7 @@ from pandas_agreement.encoded.study import Study
 from pandas_agreement.inference.estimator import Estimator, Sampling
 
 
-def variance_factor(
-    fit: Estimator, method: str, sampling: Sampling, influence: Callable[[Study], Array] | None = None
-) -> Array:
+def variance_factor(fit: Estimator, method: str, sampling: Sampling, influence: Callable[[Study], Array]) -> Array:
     """What multiplies the variance of independent normal ratings: clusters, and for "robust" heavy tails too.
 
     `influence` gives the terms of any part of the subjects, which spares holding them all at once.
@@ -23,8 +21,6 @@ def variance_factor(
         return effect
     if sampling.df is not None:
         observed = sampling.std_error**2
-    elif influence is None:
-        observed = Estimator.std_error(fit) ** 2
     else:
         squares, n = fit.source.total(lambda study: (study.sum(influence(study) ** 2), study.group_sizes))
         observed = squares * n / (n - 1)

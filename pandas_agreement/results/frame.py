@@ -128,7 +128,7 @@ def _rows(part: Part, estimates: Estimates) -> tuple[Array, Array, dict[str, Any
 
     def text(values: Any) -> Any:
         if isinstance(values, str) and len(each):
-            return _as_text(values).copy() if len(each) == 1 else _as_text(values)[np.zeros(len(each), np.intp)]
+            return picked(_as_text(values), np.zeros(len(each), np.intp))
         return flat(values, object)
 
     note = np.where(empty, part.empty_note, estimates.note) if np.count_nonzero(empty) else estimates.note

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pandas_agreement.encoded.arrays import BLOCK, Array, sum_by
+from pandas_agreement.encoded.arrays import BLOCK, Array, runs, sum_by
 from pandas_agreement.encoded.sparse import sparse_rows
 from pandas_agreement.statistics.kappa.distances import Squared
 
@@ -96,9 +96,8 @@ class DenseRows(Bag):
         return np.asarray(coo_array((weight, (self.judge, self.row)), (self.n_judges, len(self.table))) @ self.table)
 
     def expect(self, functions: Array) -> Array:
-        total, step = np.empty(len(self.row)), BLOCK // (2 * self.table.shape[1] + 1) + 1
-        for start in range(0, len(total), step):
-            run = slice(start, start + step)
+        total = np.empty(len(self.row))
+        for run in runs(len(total), BLOCK // (2 * self.table.shape[1] + 1) + 1):
             np.einsum("ij,ij->i", self.table.take(self.row[run], 0), functions.take(self.judge[run], 0), out=total[run])
         return total
 

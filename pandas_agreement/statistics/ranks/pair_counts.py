@@ -15,12 +15,13 @@ from pandas_agreement.encoded.arrays import (
     fits_table,
     gather,
     index_type,
+    run_numbers,
     run_starts,
     runs,
     sum_by,
 )
 from pandas_agreement.encoded.cells import Dense
-from pandas_agreement.encoded.sorting import by_runs, run_numbers, sort_within
+from pandas_agreement.encoded.sorting import by_runs, sort_within
 from pandas_agreement.encoded.study import Study
 from pandas_agreement.statistics.ranks.inversions import earlier_balance
 

@@ -73,7 +73,9 @@ class FromMeanSquares(Estimator):
     def interval(self, method: str, sampling: Sampling) -> Limits:
         if method == "wald":
             return super().interval(method, sampling)
-        effect = variance_factor(self, method, sampling, self._influence_of_part if method == "robust" else None)
+        effect = sampling.design_effect
+        if method == "robust":
+            effect = variance_factor(self, method, sampling, self._influence_of_part)
         return self._limits(method, self.effective_df(effect), scipy.special.ndtr(-sampling.critical()))
 
     def effective_df(self, design_effect: Array | float) -> Array:
